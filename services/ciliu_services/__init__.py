@@ -1,0 +1,1 @@
+"""The streaming services and the command line."""

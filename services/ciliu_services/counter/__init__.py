@@ -1,0 +1,1 @@
+"""Turns batches of documents into blocks of counts."""

@@ -1,0 +1,1 @@
+"""Keeps the window of recent blocks, and publishes its vocabulary."""

@@ -1,0 +1,1 @@
+"""The HTTP API, dictionary downloads and the review console."""

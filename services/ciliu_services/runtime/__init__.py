@@ -1,0 +1,1 @@
+"""What all services share: the log, the loop, messages, settings and metrics."""

@@ -1,0 +1,1 @@
+"""Cuts each document with the newest vocabulary."""

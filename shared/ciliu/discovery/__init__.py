@@ -1,0 +1,1 @@
+"""Finding words without labels, and saying how their use changes."""

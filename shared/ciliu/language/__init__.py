@@ -1,0 +1,1 @@
+"""A character language model, for measuring how surprising a text is."""

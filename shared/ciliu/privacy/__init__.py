@@ -1,0 +1,1 @@
+"""Finding personal details and rewriting text without them."""

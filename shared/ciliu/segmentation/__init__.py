@@ -1,0 +1,1 @@
+"""Cutting text along the likeliest path through a dictionary."""

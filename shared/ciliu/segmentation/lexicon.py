@@ -1,0 +1,107 @@
+"""A dictionary compiled for cutting: a base, and a vocabulary's new words weighed to fit it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from ciliu.compiled.cache import cached_arrays, source_stamp
+from ciliu.compiled.kernels import Array
+from ciliu.segmentation import paths, trie
+from ciliu.text import characters
+from ciliu.text.characters import character_table
+from ciliu.text.codepoints import encode, pack
+from ciliu.vocabulary.base import Base, WordList, jieba_stamp, jieba_words, load_base
+
+
+def _log_shares(counts: Array, total: int) -> Array:
+    """With `math.log`, whose last bit can differ from numpy's: ties must fall as they do in jieba."""
+    distinct, index = np.unique(np.minimum(counts, total - 1), return_inverse=True)
+    return np.array([math.log(count) - math.log(total) for count in distinct.tolist()])[index]
+
+
+def _trie_for(*edges: Array) -> Array:
+    """Each character may need a node, except that most first characters have theirs already."""
+    return trie.empty_trie(sum(int(e[-1]) - (len(e) - 1) // 2 for e in edges))
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    base: WordList
+    trie: Array
+    nodes: Array  # of the base's words
+    total: int
+
+    @classmethod
+    def of(cls, base: WordList) -> "Lexicon":
+        total = max(base.total, int(base.counts.max(initial=1)) + 1)
+        table = _trie_for(base.edges)
+        nodes = trie.insert(table, character_table(), base.points, base.edges, _log_shares(base.counts, total))
+        return cls(base, table, nodes, total)
+
+    @cached_property
+    def arguments(self) -> tuple[Array, Array, float]:
+        """What the kernels in `paths` take after the text."""
+        return character_table(), self.trie, 0.0 - math.log(self.total)
+
+    def token_starts(self, points: Array, edges: Array) -> Array:
+        return paths.token_starts(points, edges, *self.arguments)
+
+    def find(self, words: Sequence[str]) -> Array:
+        """Each word's node, or 0. A word with no exact match is looked up in Simplified form."""
+        edges = pack(words)[1]
+        joined = "".join(words)
+        exact = trie.find(self.trie, character_table(), encode(joined), edges)
+        folded = trie.find(self.trie, character_table(), encode(characters.simple(joined)), edges)
+        return np.where(exact > 0, exact, folded)
+
+    def counts_at(self, nodes: Array) -> Array:
+        """The weights of these nodes, as counts on the base's scale."""
+        return np.exp(self.trie[nodes, 1].view(np.float64)) * self.total * (nodes > 0)
+
+    def plus(self, words: Sequence[str], counts: Sequence[int]) -> "Lexicon":
+        """Add words. Known words keep their weight; each new word is cut whole; no known word breaks.
+
+        Without a base the counts are a model of their own, and are used as they are.
+        """
+        if not len(self.base):
+            return Lexicon.of(WordList.of(list(words), [max(c, 1) for c in counts], [""] * len(words)))
+        base, table, unknown = self.base, character_table(), self.arguments[2]
+        points, edges = pack(words)
+        new = np.flatnonzero(trie.find(self.trie, table, points, edges) == 0)
+        if not len(new):
+            return self
+        weights = np.full(len(words), -np.inf)
+        weights[new] = _log_shares(np.clip(np.array(counts, np.float64)[new], 1, self.total), self.total)
+        grown = _trie_for(base.edges, edges)
+        base_nodes = trie.insert(grown, table, base.points, base.edges, _log_shares(base.counts, self.total))
+        nodes = trie.insert(grown, table, points, edges, weights)
+
+        cuts_before = np.cumsum(self.token_starts(base.points, base.edges))
+        whole_before = np.flatnonzero(cuts_before[base.edges[1:]] - cuts_before[base.edges[:-1]] == 1)
+        all_points = np.concatenate([base.points, points])
+        all_edges = np.concatenate([base.edges[:-1], edges + len(base.points)])
+        wanted = np.concatenate([whole_before, new + len(base)])
+        order = wanted[np.argsort(np.diff(all_edges)[wanted], kind="stable")]
+        all_points.flags.writeable = False
+        paths.keep_whole(all_points, all_edges, np.concatenate([base_nodes, nodes]), order, table, grown, unknown)
+        return Lexicon(base, grown, base_nodes, self.total)
+
+
+@cache
+def _jieba_lexicon() -> Lexicon:
+    def build() -> list[Array]:
+        made = Lexicon.of(jieba_words())
+        return [made.trie, made.nodes]
+
+    stamp = source_stamp(__file__, trie.__file__, characters.__file__)
+    table, nodes = cached_arrays(f"jieba-trie-{jieba_stamp()}-{stamp}", 2, build)
+    return Lexicon(jieba_words(), table, nodes, jieba_words().total)
+
+
+def base_lexicon(base: Base | Lexicon) -> Lexicon:
+    if isinstance(base, Lexicon):
+        return base
+    return _jieba_lexicon() if base == "jieba" else Lexicon.of(load_base(base))

@@ -1,0 +1,112 @@
+"""A trie of words in one hash table, so that building it is as quick as reading it.
+
+A node is a row of (key, weight). A word's first character, if it is in the basic plane, has the
+row of its own number. Any other node is found by hashing its parent's row and its character.
+A key's high bits are a filter of the characters that may follow, which spares most failed searches.
+The weight is the bits of a word's log probability, or 0 where no word ends. Row 0 means "no node".
+"""
+
+import numpy as np
+
+from ciliu.compiled.kernels import Array, kernel, step
+from ciliu.text.characters import plain_of
+
+FIRST_ROWS = 1 << 16
+_ROOT = 0xFFFF  # a noncharacter, whose row stands for the parent of first characters in other planes
+_FILTER_SHIFT = 47
+_KEY = (1 << _FILTER_SHIFT) - 1
+_USED = 1  # in a first row: some word holds this character
+
+
+def empty_trie(nodes: int) -> Array:
+    return np.zeros((FIRST_ROWS + (1 << (nodes * 3 // 2 + 1).bit_length()), 2), np.int64)
+
+
+@step
+def home_row(trie: Array, parent: int, char: int) -> int:
+    return FIRST_ROWS + (((parent * 0x9E3779B1 + char * 0x85EBCA6B) >> 12) & (len(trie) - FIRST_ROWS - 1))
+
+
+@step
+def _place(trie: Array, parent: int, char: int) -> int:
+    """The row of this child, or the free row where it belongs."""
+    key = (parent << 21) | char
+    row = home_row(trie, parent, char)
+    while (trie[row, 0] & _KEY != key) & (trie[row, 0] != 0):
+        row = row + 1 if row + 1 < len(trie) else FIRST_ROWS
+    return row
+
+
+@step
+def _filter_bit(char: int) -> int:
+    return 1 << (_FILTER_SHIFT + (char & 15))
+
+
+@step
+def child(trie: Array, parent: int, char: int) -> int:
+    if trie[parent, 0] & _filter_bit(char) == 0:
+        return 0
+    row = _place(trie, parent, char)
+    return row if trie[row, 0] != 0 else 0
+
+
+@step
+def first_node(trie: Array, char: int) -> int:
+    return char if char < _ROOT else child(trie, _ROOT, char)
+
+
+@step
+def is_unused(trie: Array, char: int) -> bool:
+    """True if no word holds this character."""
+    return char < _ROOT and trie[char, 0] & _USED == 0
+
+
+@step
+def is_word(trie: Array, node: int) -> bool:
+    return trie[node, 1] != 0
+
+
+@step
+def weight_of(trie: Array, node: int) -> float:
+    return np.int64(trie[node, 1]).view(np.float64)
+
+
+@step
+def set_weight(trie: Array, node: int, weight: float) -> None:
+    trie[node, 1] = np.float64(weight).view(np.int64)
+
+
+@kernel
+def insert(trie: Array, table: Array, points: Array, edges: Array, weights: Array) -> Array:
+    """Add packed words in their plain form, and return their nodes. Of twins, the heavier counts."""
+    nodes = np.zeros(len(weights), np.int32)
+    for w in range(len(weights)):
+        node = _ROOT
+        for i in range(edges[w], edges[w + 1]):
+            char = plain_of(table[points[i]])
+            if 0 < char < _ROOT:
+                trie[char, 0] |= _USED
+            if i == edges[w] and 0 < char < _ROOT:
+                node = char
+            else:
+                trie[node, 0] |= _filter_bit(char)
+                key = (node << 21) | char
+                node = _place(trie, node, char)
+                trie[node, 0] |= key
+        if not is_word(trie, node) or weights[w] > weight_of(trie, node):
+            set_weight(trie, node, weights[w])
+        nodes[w] = node
+    return nodes
+
+
+@kernel
+def find(trie: Array, table: Array, points: Array, edges: Array) -> Array:
+    """The node of each packed word, or 0 if it is not a word here."""
+    nodes = np.zeros(len(edges) - 1, np.int32)
+    for w in range(len(nodes)):
+        node = 0
+        for i in range(edges[w], edges[w + 1]):
+            char = plain_of(table[points[i]])
+            node = first_node(trie, char) if i == edges[w] else child(trie, node, char)
+        nodes[w] = node if is_word(trie, node) else 0
+    return nodes

@@ -1,0 +1,105 @@
+"""One table that says, for every code point, what kind of character it is and what it folds to.
+
+Folding maps one code point to one, so offsets never move. The *plain* form drops width and case.
+The *simple* form is also Simplified.
+"""
+
+import sys
+import unicodedata
+from functools import cache
+
+import numpy as np
+
+from ciliu.compiled.cache import cached_arrays, source_stamp
+from ciliu.compiled.kernels import Array, step
+from ciliu.text.codepoints import decode, encode
+
+# HAN, LETTER and DIGIT are what words are made of. A MARK belongs to the character before it.
+HAN, LETTER, DIGIT, MARK, SPACE, OTHER = range(6)
+
+_POINT = (1 << 21) - 1
+_SIMPLE_SHIFT, _KIND_SHIFT, _TRADITIONAL_SHIFT = 21, 42, 48
+_HAN_RANGES = ((0x3007, 0x3007), (0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x3FFFF))
+_MARK_RANGES = ((0x200D, 0x200D), (0x1F3FB, 0x1F3FF), (0xE0020, 0xE007F), (0xE0100, 0xE01EF))
+
+
+@step
+def plain_of(entry: int) -> int:
+    return entry & _POINT
+
+
+@step
+def simple_of(entry: int) -> int:
+    return (entry >> _SIMPLE_SHIFT) & _POINT
+
+
+@step
+def kind_of(entry: int) -> int:
+    return (entry >> _KIND_SHIFT) & 7
+
+
+@step
+def is_traditional(entry: int) -> int:
+    """1 for a form that Simplified text never uses. 著 and 乾 fold, but are not such forms."""
+    return entry >> _TRADITIONAL_SHIFT
+
+
+@cache
+def character_table() -> Array:
+    """Indexed by code point. Read its entries with the functions above, singly or as arrays."""
+    name = f"characters-{unicodedata.unidata_version}-{source_stamp(__file__)}"
+    return cached_arrays(name, 1, lambda: [_build()])[0]
+
+
+def plain(text: str) -> str:
+    return decode(character_table()[encode(text)] & _POINT)
+
+
+def simple(text: str) -> str:
+    return decode((character_table()[encode(text)] >> _SIMPLE_SHIFT) & _POINT)
+
+
+def _kind(character: str) -> int:
+    category = unicodedata.category(character)
+    if category in ("Lu", "Ll", "Lt"):
+        return LETTER
+    if category == "Nd":
+        return DIGIT
+    if category[0] == "M":
+        return MARK
+    return SPACE if character.isspace() else OTHER
+
+
+def _plain(character: str) -> str:
+    if unicodedata.decomposition(character).startswith("<wide>"):
+        character = unicodedata.normalize("NFKC", character)[0]
+    return character.lower()[0]
+
+
+def _build() -> Array:
+    from opencc import OpenCC
+
+    assigned = [chr(point) for point in range(0x20000)]
+    kinds = np.full(sys.maxunicode + 1, OTHER, np.int64)
+    kinds[: len(assigned)] = [_kind(character) for character in assigned]
+    for kind, ranges in ((HAN, _HAN_RANGES), (MARK, _MARK_RANGES)):
+        for first, last in ranges:
+            kinds[first : last + 1] = kind
+    plain_forms = np.arange(len(kinds))
+    plain_forms[: len(assigned)] = [ord(_plain(character)) for character in assigned]
+
+    simple_forms = plain_forms.copy()
+    traditional = np.zeros_like(kinds)
+    han = decode(np.flatnonzero(kinds[:0x32400] == HAN))
+    for regional in ("t2s", "hk2s", "tw2s"):
+        forms = OpenCC(regional).convert("\n".join(han)).split("\n")
+        for character, form in zip(han, forms, strict=True):
+            if form != character and len(form) == 1 and simple_forms[ord(character)] == ord(character):
+                simple_forms[ord(character)] = ord(form)
+                traditional[ord(character)] = not character.encode("gb2312", "ignore")
+    return (
+        plain_forms
+        | simple_forms << _SIMPLE_SHIFT
+        | kinds << _KIND_SHIFT
+        | traditional << _TRADITIONAL_SHIFT
+    )

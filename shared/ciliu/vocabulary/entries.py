@@ -1,0 +1,68 @@
+"""A vocabulary: words, best first, with their counts and the evidence for them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Literal
+
+import msgspec
+
+Format = Literal["jieba", "userdict", "ik", "tsv", "jsonl"]
+
+
+class Evidence(msgspec.Struct, frozen=True, gc=False, array_like=True):
+    cohesion: float  # PMI at the weakest split, in nats
+    left_freedom: float  # entropy of the unit before, in nats
+    right_freedom: float
+    left: tuple[str, ...]  # commonest neighbours
+    right: tuple[str, ...]
+
+
+class Entry(msgspec.Struct, frozen=True, gc=False, array_like=True):
+    word: str
+    count: int
+    known: bool = False  # the base dictionary has it
+    phrase: bool = False  # a term made of known words; never used for cutting
+    name: bool = False  # the tagger takes it, or a part of it, for a person's name
+    evidence: Evidence | None = None
+
+
+class Vocabulary(Mapping[str, int]):
+    """Maps each word to its count. `entries` holds the rest of what is known about them.
+
+    >>> Vocabulary([Entry("健康码", 20)])["健康码"]
+    20
+    """
+
+    def __init__(self, entries: Iterable[Entry] = (), *, characters: int = 0, min_count: int = 0) -> None:
+        self.entries = list(entries)
+        self.characters = characters  # the size of the text that it was discovered in
+        self.min_count = min_count
+
+    @cached_property
+    def _counts(self) -> dict[str, int]:
+        return {entry.word: entry.count for entry in self.entries}
+
+    def __getitem__(self, word: str) -> int:
+        return self._counts[word]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._counts)
+
+    def __len__(self) -> int:
+        return len(self._counts)
+
+    def __repr__(self) -> str:
+        return f"<Vocabulary of {len(self)} words>"
+
+    def with_entries(self, entries: Iterable[Entry]) -> "Vocabulary":
+        return Vocabulary(entries, characters=self.characters, min_count=self.min_count)
+
+    def select(self, *, new_only: bool = False, phrases: bool = False, top: int | None = None) -> "Vocabulary":
+        """The best entries; phrases only if asked for."""
+        kept = [e for e in self.entries if not (new_only and e.known) and (phrases or not e.phrase)]
+        return self.with_entries(kept[:top])
+
+    def export(self, format: Format = "jieba") -> str:
+        from ciliu.vocabulary.formats import export
+
+        return export(self.entries, format)
