@@ -9,7 +9,7 @@ import numpy as np
 
 from ciliu.compiled.cache import cached_arrays, source_stamp
 from ciliu.compiled.kernels import Array
-from ciliu.segmentation import paths, trie
+from ciliu.segmentation import cuts, trie
 from ciliu.text import characters
 from ciliu.text.characters import character_table
 from ciliu.text.codepoints import encode, pack
@@ -43,11 +43,11 @@ class Lexicon:
 
     @cached_property
     def arguments(self) -> tuple[Array, Array, float]:
-        """What the kernels in `paths` take after the text."""
+        """What the kernels in `cuts` take after the text."""
         return character_table(), self.trie, 0.0 - math.log(self.total)
 
     def token_starts(self, points: Array, edges: Array) -> Array:
-        return paths.token_starts(points, edges, *self.arguments)
+        return cuts.token_starts(points, edges, *self.arguments)
 
     def find(self, words: Sequence[str]) -> Array:
         """Each word's node, or 0. A word with no exact match is looked up in Simplified form."""
@@ -59,7 +59,7 @@ class Lexicon:
 
     def counts_at(self, nodes: Array) -> Array:
         """The weights of these nodes, as counts on the base's scale."""
-        return np.exp(self.trie[nodes, 1].view(np.float64)) * self.total * (nodes > 0)
+        return np.exp(trie.weights_at(self.trie, nodes)) * self.total
 
     def plus(self, words: Sequence[str], counts: Sequence[int]) -> "Lexicon":
         """Add words. Known words keep their weight; each new word is cut whole; no known word breaks.
@@ -86,7 +86,7 @@ class Lexicon:
         wanted = np.concatenate([whole_before, new + len(base)])
         order = wanted[np.argsort(np.diff(all_edges)[wanted], kind="stable")]
         all_points.flags.writeable = False
-        paths.keep_whole(all_points, all_edges, np.concatenate([base_nodes, nodes]), order, table, grown, unknown)
+        cuts.keep_whole(all_points, all_edges, np.concatenate([base_nodes, nodes]), order, table, grown, unknown)
         return Lexicon(base, grown, base_nodes, self.total)
 
 

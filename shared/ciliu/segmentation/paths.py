@@ -1,198 +1,163 @@
-"""Kernels that find the likeliest path through a text, scored and tie-broken as jieba does."""
+"""The likeliest path through a text, scored and tie-broken as jieba does.
+
+Walking the trie from each character in turn spends its time on mispredicted branches. So words of
+up to four characters, which are nearly all, are found a length at a time for a window of text,
+in loops without branches. Longer words and atoms take the plain walk.
+"""
 
 import numpy as np
 
-from ciliu.compiled.kernels import Array, kernel, prefetch, step
-from ciliu.segmentation.trie import (
-    child,
-    first_node,
-    home_row,
-    is_unused,
-    is_word,
-    set_weight,
-    weight_of,
-)
+from ciliu.compiled.kernels import Array, prefetch, step
+from ciliu.segmentation.trie import child, first_node, home_row, is_unused, may_follow, weight_of
 from ciliu.text.atoms import atom_end
-from ciliu.text.characters import DIGIT, HAN, MARK, SPACE, is_traditional, kind_of, plain_of, simple_of
+from ciliu.text.characters import DIGIT, HAN, MARK, form_of, is_traditional, joins, kind_of, plain_of
 
-# The rows of the work array, which has a column for each character and one more.
-CHARS, ENDS, _FOLDS, _SCORES = range(4)
-WORK_ROWS = 4
-_LOOK_AHEAD = 12
-_MARGIN = 1e-6
+# The work array has a column for each character, and a margin. The first four rows describe the
+# whole text. The rest hold one window, from column 0, so a long text touches little of them.
+CHARS, ENDS, _FLAGS, _SCORES, _STARTS, _NODES, _WEIGHTS = range(7)
+_SHORT = 4
+WORK_ROWS = _WEIGHTS + _SHORT
+WORK_MARGIN = _SHORT + 1
+_WINDOW = 512
+_FOLDS, _WALKS = 1, 2  # flags: look up the Simplified form too; take the plain walk from here
 
 
 @step
-def _mark_atoms(text: Array, table: Array, trie: Array, work: Array) -> None:
-    """Fill CHARS. ENDS gets each atom's end at its start, and 0 inside it.
-
-    _FOLDS is 1 throughout a run that has a Traditional form. Only there are words also looked up
-    in Simplified form, so Simplified text is cut by exact matches alone.
-    """
+def _mark_atoms(text: Array, table: Array, work: Array) -> int:
+    """Fill CHARS. ENDS gets each atom's end at its start, and 0 inside it. Return 1 if any form is Traditional."""
     size = len(text)
-    chars, ends, folds = work[CHARS, :size], work[ENDS], work[_FOLDS]
-    traditional = 0
+    chars, ends, flags = work[CHARS], work[ENDS], work[_FLAGS]
+    seen = 0
     for i in range(size):
-        chars[i] = table[text[i]]
-        traditional |= is_traditional(chars[i])
+        chars[i] = table[np.uint32(text[i])]
+        seen |= chars[i]
         ends[i] = i + 1
-        folds[i] = 0
-    ends[size] = size + 1
-    for i in range(max(size - _LOOK_AHEAD, 1), size):
-        prefetch(trie, home_row(trie, plain_of(chars[i - 1]), plain_of(chars[i])))
-    i = 0
+        flags[i] = 0
+    for i in range(size, size + WORK_MARGIN):
+        chars[i] = 0
+    i = 0 if joins(seen) else size
     while i < size:
-        if kind_of(chars[i]) == HAN and (i + 1 == size or kind_of(chars[i + 1]) != MARK):
-            i += 1
-        else:
-            end = atom_end(text, chars, i)
-            for inside in range(i + 1, end):
+        if joins(chars[i]):
+            start = i - 1 if kind_of(chars[i]) == MARK and i > 0 else i
+            i = atom_end(text, chars[:size], start)
+            for inside in range(start + 1, i):
                 ends[inside] = 0
-            ends[i] = end
-            i = end
-    i = 0 if traditional else size
+            ends[start] = i
+            flags[start] = _WALKS
+        else:
+            i += 1
+    return is_traditional(seen)
+
+
+@step
+def _mark_folds(size: int, work: Array) -> None:
+    """Fold only in runs that have a Traditional form, so that Simplified text is cut by exact matches alone."""
+    chars, flags = work[CHARS], work[_FLAGS]
+    i = 0
     while i < size:
         start, traditional = i, 0
         while i < size and kind_of(chars[i]) <= DIGIT:
             traditional |= is_traditional(chars[i])
             i += 1
         for inside in range(start, i):
-            folds[inside] = traditional
+            flags[inside] |= traditional * _FOLDS
         i += 1
 
 
 @step
+def _find_short_words(first: int, width: int, folded: int, trie: Array, work: Array) -> None:
+    """Row `_WEIGHTS + n - 1` gets the weight of the word of length n at each place in the window."""
+    chars, flags, starts, nodes = work[CHARS, first:], work[_FLAGS, first:], work[_STARTS], work[_NODES]
+    weights = work[_WEIGHTS].view(np.float64)
+    alive = 0
+    for i in range(width):
+        node = np.uint32(first_node(trie, form_of(chars[i], folded)) * (flags[i] & _FOLDS >= folded))
+        weights[i] = max(weights[i], weight_of(trie, node))
+        starts[alive], nodes[alive] = i, node
+        alive += may_follow(trie, node, form_of(chars[i + 1], folded))
+    for length in range(2, _SHORT + 1):
+        weights = work[_WEIGHTS + length - 1].view(np.float64)
+        last, following = chars[length - 1 :], chars[length:]
+        walking, alive = alive, 0
+        for k in range(walking):
+            prefetch(trie, home_row(trie, nodes[k], form_of(last[np.uint32(starts[k])], folded)))
+        for k in range(walking):
+            start = np.uint32(starts[k])
+            node = np.uint32(child(trie, nodes[k], form_of(last[start], folded)))
+            weights[start] = max(weights[start], weight_of(trie, node))
+            starts[alive], nodes[alive] = start, node
+            alive += may_follow(trie, node, form_of(following[start], folded))
+    for k in range(alive):
+        flags[starts[k]] |= _WALKS
+
+
+@step
+def _walk(i: int, size: int, trie: Array, unknown: float, work: Array) -> float:
+    """Choose the token at i by walking the trie. Return the score of the path from there."""
+    chars, ends, scores = work[CHARS], work[ENDS], work[_SCORES].view(np.float64)
+    end = ends[i]
+    best = -np.inf if kind_of(chars[i]) == HAN else unknown + scores[end]
+    for folded in range((work[_FLAGS, i] & _FOLDS) + 1):
+        node = first_node(trie, form_of(chars[i], folded))
+        for j in range(i + 1, size + 1):
+            score = weight_of(trie, node) + scores[j]
+            if score > best or (score == best and j > end and score > -np.inf):
+                best, end = score, j
+            node = child(trie, node, form_of(chars[j], folded))
+            if not node:
+                break
+    ends[i] = end
+    return best if best > -np.inf else unknown + scores[end]
+
+
+@step
+def _choose(first: int, width: int, size: int, trie: Array, unknown: float, work: Array) -> None:
+    """Choose the token at each place in the window, from right to left. Ties go to the longer word."""
+    chars, ends, flags = work[CHARS, first:], work[ENDS, first:], work[_FLAGS, first:]
+    scores = work[_SCORES, first:].view(np.float64)
+    weights = work[_WEIGHTS:].view(np.float64)
+    after1, after2, after3, after4 = scores[width], scores[width + 1], scores[width + 2], scores[width + 3]
+    for back in range(width):
+        i = np.uint32(width - 1 - back)
+        if ends[i] == 0:
+            best = -np.inf
+        elif flags[i] & _WALKS:
+            best = _walk(first + width - 1 - back, size, trie, unknown, work)
+        else:
+            one, two = weights[0, i] + after1, weights[1, i] + after2
+            three, four = weights[2, i] + after3, weights[3, i] + after4
+            longer = max(two, max(three, four))
+            best = max(one, longer)
+            length = 1 + (longer >= one) * (1 + (max(three, four) >= two) * (1 + (four >= three)))
+            if best == -np.inf:  # a character that is not a word is a token only where no word starts
+                best, length = unknown + after1, 1
+                # No word crosses a mark that no word holds. jieba too starts afresh, so ties round alike.
+                if is_unused(trie, plain_of(chars[i])) and kind_of(chars[i]) != HAN:
+                    best = 0.0
+            ends[i] += length - 1
+        scores[i] = best
+        after1, after2, after3, after4 = best, after1, after2, after3
+
+
+@step
 def best_path(text: Array, table: Array, trie: Array, unknown: float, work: Array) -> float:
-    """Leave in ENDS, at each token's start, its end; return the score of the first stretch.
+    """Leave in ENDS, at each token's start, its end. Return the score of the path's first stretch.
 
     `unknown` is the log probability of a token that the dictionary lacks.
     """
-    _mark_atoms(text, table, trie, work)
     size = len(text)
-    chars, ends, folds, scores = work[CHARS], work[ENDS], work[_FOLDS], work[_SCORES].view(np.float64)
-    scores[size] = 0.0
-    for i in range(size - 1, -1, -1):
-        if i >= _LOOK_AHEAD:
-            ahead = i - _LOOK_AHEAD
-            prefetch(trie, home_row(trie, plain_of(chars[ahead]), plain_of(chars[ahead + 1])))
-        end = ends[i]
-        if end == 0:
-            continue
-        is_han = kind_of(chars[i]) == HAN
-        if not is_han and is_unused(trie, plain_of(chars[i])) and kind_of(chars[i]) > DIGIT:
-            scores[i] = 0.0  # no word crosses here; jieba too starts afresh, so ties round alike
-            continue
-        # A lone Han character that is not a word is an edge only where no word starts.
-        best = -np.inf if is_han else unknown + scores[end]
-        for folded in range(folds[i] + 1):
-            node = first_node(trie, simple_of(chars[i]) if folded else plain_of(chars[i]))
-            j = i + 1
-            while node:
-                if is_word(trie, node) and ends[j]:
-                    score = weight_of(trie, node) + scores[j]
-                    if score > best or (score == best and j > end):
-                        best, end = score, j
-                if j == size:
-                    break
-                node = child(trie, node, simple_of(chars[j]) if folded else plain_of(chars[j]))
-                j += 1
-        scores[i] = best if best > -np.inf else unknown + scores[end]
-        ends[i] = end
+    traditional = _mark_atoms(text, table, work)
+    if traditional:
+        _mark_folds(size, work)
+    scores, weights = work[_SCORES].view(np.float64), work[_WEIGHTS:].view(np.float64)
+    for i in range(size, size + WORK_MARGIN):
+        scores[i] = 0.0 if i == size else -np.inf
+    for last in range(size, 0, -_WINDOW):
+        width = min(last, _WINDOW)
+        for row in range(_SHORT):
+            for i in range(width):
+                weights[row, i] = -np.inf
+        for folded in range(traditional + 1):
+            _find_short_words(last - width, width, folded, trie, work)
+        _choose(last - width, width, size, trie, unknown, work)
     return scores[0]
-
-
-@step
-def longest(edges: Array) -> int:
-    most = 0
-    for i in range(len(edges) - 1):
-        most = max(most, edges[i + 1] - edges[i])
-    return most
-
-
-@step
-def _write_tokens(text: Array, work: Array, out: Array, size: int, separator: int) -> int:
-    """Append the text with a separator between its tokens, and return the new size."""
-    end = work[ENDS, 0]
-    for i in range(len(text)):
-        starts = i == end
-        out[size] = separator
-        size += starts
-        end = work[ENDS, i] if starts else end
-        out[size] = text[i]
-        size += 1
-    return size
-
-
-@kernel
-def cut_one(raw: bytes, table: Array, trie: Array, unknown: float) -> Array:
-    """One UTF-32 text, with NUL between its tokens."""
-    text = np.frombuffer(raw, np.int32)
-    work = np.empty((WORK_ROWS, len(text) + 1), np.int64)
-    best_path(text, table, trie, unknown, work)
-    out = np.empty(2 * len(text), np.int32)
-    return out[: _write_tokens(text, work, out, 0, 0)]
-
-
-@kernel
-def cut_packed(points: Array, edges: Array, table: Array, trie: Array, unknown: float) -> Array:
-    """Packed texts with NUL between their tokens, and U+0001 after each text."""
-    work = np.empty((WORK_ROWS, longest(edges) + 1), np.int64)
-    out = np.empty(2 * len(points) + len(edges), np.int32)
-    size = 0
-    for t in range(len(edges) - 1):
-        text = points[edges[t] : edges[t + 1]]
-        best_path(text, table, trie, unknown, work)
-        size = _write_tokens(text, work, out, size, 0)
-        out[size] = 1
-        size += 1
-    return out[:size]
-
-
-@kernel
-def token_starts(points: Array, edges: Array, table: Array, trie: Array, unknown: float) -> Array:
-    """For each character of packed texts, and one past the last, whether a token starts there."""
-    work = np.empty((WORK_ROWS, longest(edges) + 1), np.int64)
-    starts = np.ones(len(points) + 1, np.bool_)
-    for t in range(len(edges) - 1):
-        text = points[edges[t] : edges[t + 1]]
-        best_path(text, table, trie, unknown, work)
-        end = 0
-        for i in range(len(text)):
-            starts[edges[t] + i] = i == end
-            end = work[ENDS, i] if i == end else end
-    return starts
-
-
-@kernel
-def spaced_lines(points: Array, edges: Array, table: Array, starts: Array) -> Array:
-    """A line for each packed text: its tokens, less those that are white space, with spaces between."""
-    out = np.empty(2 * len(points) + len(edges), np.int32)
-    size = 0
-    for t in range(len(edges) - 1):
-        line = size
-        gap = False
-        for i in range(edges[t], edges[t + 1]):
-            if kind_of(table[points[i]]) == SPACE:
-                gap = True
-            else:
-                out[size] = 32
-                size += (starts[i] | gap) & (size > line)
-                out[size] = points[i]
-                size += 1
-                gap = False
-        out[size] = 10
-        size += 1
-    return out[:size]
-
-
-@kernel
-def keep_whole(
-    points: Array, edges: Array, nodes: Array, order: Array, table: Array, trie: Array, unknown: float
-) -> None:
-    """Raise each of the packed words in `order`, shortest first, just above its best split."""
-    work = np.empty((WORK_ROWS, longest(edges) + 1), np.int64)
-    for w in order:
-        word = points[edges[w] : edges[w + 1]]
-        score = best_path(word, table, trie, unknown, work)
-        if work[ENDS, 0] < len(word):
-            set_weight(trie, nodes[w], min(score + _MARGIN, -_MARGIN))

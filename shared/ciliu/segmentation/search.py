@@ -4,14 +4,14 @@ import numpy as np
 
 from ciliu.compiled.kernels import Array, kernel, step
 from ciliu.segmentation.trie import child, first_node, is_word
-from ciliu.text.characters import DIGIT, LETTER, is_traditional, kind_of, plain_of, simple_of
+from ciliu.text.characters import DIGIT, LETTER, form_of, is_traditional, kind_of
 
 
 @step
 def _is_listed(points: Array, start: int, end: int, table: Array, trie: Array, folded: int) -> bool:
     node = 0
     for i in range(start, end):
-        char = simple_of(table[points[i]]) if folded else plain_of(table[points[i]])
+        char = form_of(table[points[i]], folded)
         node = first_node(trie, char) if i == start else child(trie, node, char)
     return is_word(trie, node)
 
@@ -24,9 +24,9 @@ def _splits_run(points: Array, gap: int, table: Array) -> bool:
 
 
 @kernel
-def search_spans(points: Array, bounds: Array, table: Array, trie: Array) -> Array:
-    """(start, end) rows for the tokens between `bounds`, each after its 2-grams and 3-grams."""
-    spans = np.empty((2 * len(points), 2), np.int64)
+def search_spans(points: Array, bounds: Array, table: Array, trie: Array) -> tuple[Array, Array]:
+    """Starts and ends of the tokens between `bounds`, each after its 2-grams and 3-grams."""
+    spans = np.empty((2, 2 * len(points)), np.int64)
     size = 0
     for t in range(len(bounds) - 1):
         start, end = bounds[t], bounds[t + 1]
@@ -39,8 +39,8 @@ def search_spans(points: Array, bounds: Array, table: Array, trie: Array) -> Arr
                 for folded in range(traditional + 1):
                     listed |= _is_listed(points, i, i + length, table, trie, folded)
                 if listed and not _splits_run(points, i, table) and not _splits_run(points, i + length, table):
-                    spans[size, 0], spans[size, 1] = i, i + length
+                    spans[0, size], spans[1, size] = i, i + length
                     size += 1
-        spans[size, 0], spans[size, 1] = start, end
+        spans[0, size], spans[1, size] = start, end
         size += 1
-    return spans[:size]
+    return spans[0, :size], spans[1, :size]

@@ -3,14 +3,15 @@
 import os
 from codecs import utf_32_le_decode, utf_32_le_encode
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain, pairwise
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ciliu.compiled.kernels import Kernel
+from ciliu.compiled.kernels import Array, Kernel
 from ciliu.compiled.threads import map_ordered
 from ciliu.errors import CiliuError
-from ciliu.segmentation import paths, search
+from ciliu.segmentation import cuts, search
 from ciliu.segmentation.lexicon import Lexicon, base_lexicon
 from ciliu.text.codepoints import batches, decode, pack
 from ciliu.vocabulary.base import Base
@@ -19,7 +20,7 @@ from ciliu.vocabulary.entries import Vocabulary
 Mode = Literal["default", "search"]
 Words = Vocabulary | Mapping[str, int] | Iterable[str] | str | os.PathLike[str]
 
-_BATCH = 1 << 16
+_BATCH = 1 << 17
 _INTERPRETED = 2000  # this many characters are cut in plain Python sooner than numba can start
 
 
@@ -60,9 +61,9 @@ class Segmenter:
         return kernel.plain if self._characters_seen <= _INTERPRETED else kernel.compiled
 
     def _cut_one_cold(self, raw: bytes, *arguments: Any) -> Any:
-        runner = self._runner(paths.cut_one, len(raw) // 4)
-        if runner is not paths.cut_one.plain:
-            self._cut_one = paths.cut_one.entry_point(raw, *arguments)
+        runner = self._runner(cuts.cut_one, len(raw) // 4)
+        if runner is not cuts.cut_one.plain:
+            self._cut_one = cuts.cut_one.entry_point(raw, *arguments)
         return runner(raw, *arguments)
 
     def cut(self, text: str, mode: Mode = "default") -> list[str]:
@@ -70,45 +71,45 @@ class Segmenter:
         if mode != "default" or not text or "\0" in text:
             return [token.word for token in self.tokenize(text, mode)]
         raw = utf_32_le_encode(text, "surrogatepass")[0]
-        marked = self._cut_one(raw, self._table, self._trie, self._unknown)
-        return utf_32_le_decode(marked, "surrogatepass")[0].split("\0")
+        room = bytearray(2 * len(raw))
+        del room[self._cut_one(raw, room, self._table, self._trie, self._unknown) :]
+        return utf_32_le_decode(room, "surrogatepass")[0].split("\0")
 
     def tokenize(self, text: str, mode: Mode = "default") -> list[Token]:
         """Tokens with offsets. Search mode puts a long word's dictionary 2- and 3-grams before it."""
-        spans = self._spans(*pack([text]), mode)
-        return [Token(text[start:end], start, end) for start, end in spans.tolist()]
+        starts, ends = (column.tolist() for column in self._spans(*pack([text]), mode))
+        return [Token(text[start:end], start, end) for start, end in zip(starts, ends, strict=True)]
 
-    def _spans(self, points: np.ndarray, edges: np.ndarray, mode: Mode) -> np.ndarray:
+    def _spans(self, points: Array, edges: Array, mode: Mode) -> tuple[Array, Array]:
         if mode not in ("default", "search"):
             raise CiliuError(f"mode must be default or search, not {mode!r}")
-        starts = self._runner(paths.token_starts, len(points))(points, edges, *self.lexicon.arguments)
+        starts = self._runner(cuts.token_starts, len(points))(points, edges, *self.lexicon.arguments)
         bounds = np.flatnonzero(starts)
         if mode == "search":
             return self._runner(search.search_spans, 0)(points, bounds, self._table, self._trie)
-        return np.stack([bounds[:-1], bounds[1:]], axis=1)
+        return bounds[:-1], bounds[1:]
 
     def cut_many(self, texts: Iterable[str], mode: Mode = "default", threads: int | None = None) -> list[list[str]]:
         """`cut` for each text, on all cores unless `threads` says otherwise."""
 
-        def mark(batch: list[str]) -> tuple[list[str], np.ndarray | None]:
+        def cut_batch(batch: list[str]) -> list[list[str]]:
             points, edges = pack(batch)
-            if mode != "default" or points.min(initial=2) < 2:
-                return batch, None
-            return batch, self._runner(paths.cut_packed, len(points))(points, edges, *self.lexicon.arguments)
+            if self._characters_seen + len(points) <= _INTERPRETED or not points.all():
+                return [self.cut(text, mode) for text in batch]
+            starts, ends = self._spans(points, edges, mode)
+            numbers, firsts = cuts.distinct_tokens(points, starts, ends)
+            spellings = decode(cuts.joined_tokens(points, starts[firsts], ends[firsts])).split("\0")
+            tokens = np.fromiter(spellings, object, len(spellings)).take(numbers)
+            bounds = np.searchsorted(starts, edges).tolist()
+            return [tokens[first:last].tolist() for first, last in pairwise(bounds)]
 
-        cuts: list[list[str]] = []
-        for batch, marked in map_ordered(mark, batches(texts, _BATCH), threads):
-            if marked is None:
-                cuts += [self.cut(text, mode) for text in batch]
-            else:
-                cuts += [line.split("\0") if line else [] for line in decode(marked).split("\1")[:-1]]
-        return cuts
+        return list(chain.from_iterable(map_ordered(cut_batch, batches(texts, _BATCH), threads)))
 
     def lines(self, texts: Sequence[str], mode: Mode = "default") -> str:
         """A line for each text, with a space between tokens and no token that is white space."""
         if mode != "default":
-            cuts = self.cut_many(texts, mode, threads=1)
-            return "".join(" ".join(" ".join(tokens).split()) + "\n" for tokens in cuts)
+            cut = self.cut_many(texts, mode, threads=1)
+            return "".join(" ".join(" ".join(tokens).split()) + "\n" for tokens in cut)
         points, edges = pack(texts)
-        starts = self._runner(paths.token_starts, len(points))(points, edges, *self.lexicon.arguments)
-        return decode(self._runner(paths.spaced_lines, 0)(points, edges, self._table, starts))
+        starts = self._runner(cuts.token_starts, len(points))(points, edges, *self.lexicon.arguments)
+        return decode(self._runner(cuts.spaced_lines, 0)(points, edges, self._table, starts))

@@ -2,23 +2,31 @@
 
 A node is a row of (key, weight). A word's first character, if it is in the basic plane, has the
 row of its own number. Any other node is found by hashing its parent's row and its character.
-A key's high bits are a filter of the characters that may follow, which spares most failed searches.
-The weight is the bits of a word's log probability, or 0 where no word ends. Row 0 means "no node".
+A key's high bits are a filter of the characters that may follow, and a flag that some key was
+pushed on from this row: together they settle most searches in one read, with no branch.
+The weight is a word's log probability, stored so that zero bits mean minus infinity: no word.
+Row 0 means "no node".
 """
 
 import numpy as np
 
 from ciliu.compiled.kernels import Array, kernel, step
+from ciliu.errors import CiliuError
 from ciliu.text.characters import plain_of
 
 FIRST_ROWS = 1 << 16
 _ROOT = 0xFFFF  # a noncharacter, whose row stands for the parent of first characters in other planes
 _FILTER_SHIFT = 47
-_KEY = (1 << _FILTER_SHIFT) - 1
+_CROWDED = 1 << 46
+_KEY = _CROWDED - 1
+_NO_WORD = -(1 << 52)  # the bits of minus infinity
+_MOST_NODES = 11_000_000  # a row's number must fit beside a character in a key
 _USED = 1  # in a first row: some word holds this character
 
 
 def empty_trie(nodes: int) -> Array:
+    if nodes > _MOST_NODES:
+        raise CiliuError(f"a dictionary may hold about {_MOST_NODES:,} characters in all")
     return np.zeros((FIRST_ROWS + (1 << (nodes * 3 // 2 + 1).bit_length()), 2), np.int64)
 
 
@@ -38,16 +46,18 @@ def _place(trie: Array, parent: int, char: int) -> int:
 
 
 @step
-def _filter_bit(char: int) -> int:
-    return 1 << (_FILTER_SHIFT + (char & 15))
+def child(trie: Array, parent: int, char: int) -> int:
+    row = home_row(trie, parent, char)
+    key = (parent << 21) | char
+    if (trie[row, 0] ^ key) & (_KEY | _CROWDED) > _CROWDED:
+        row = _place(trie, parent, char)
+    return row * (trie[row, 0] & _KEY == key) * (parent != 0)
 
 
 @step
-def child(trie: Array, parent: int, char: int) -> int:
-    if trie[parent, 0] & _filter_bit(char) == 0:
-        return 0
-    row = _place(trie, parent, char)
-    return row if trie[row, 0] != 0 else 0
+def may_follow(trie: Array, node: int, char: int) -> int:
+    """0 if this node surely has no such child."""
+    return (trie[node, 0] >> (_FILTER_SHIFT + (char & 15))) & 1
 
 
 @step
@@ -58,7 +68,7 @@ def first_node(trie: Array, char: int) -> int:
 @step
 def is_unused(trie: Array, char: int) -> bool:
     """True if no word holds this character."""
-    return char < _ROOT and trie[char, 0] & _USED == 0
+    return (char < _ROOT) & (trie[char & _ROOT, 0] & _USED == 0)
 
 
 @step
@@ -68,12 +78,16 @@ def is_word(trie: Array, node: int) -> bool:
 
 @step
 def weight_of(trie: Array, node: int) -> float:
-    return np.int64(trie[node, 1]).view(np.float64)
+    return np.int64(trie[node, 1] ^ _NO_WORD).view(np.float64)
+
+
+def weights_at(trie: Array, nodes: Array) -> Array:
+    return (trie[nodes, 1] ^ _NO_WORD).view(np.float64)
 
 
 @step
 def set_weight(trie: Array, node: int, weight: float) -> None:
-    trie[node, 1] = np.float64(weight).view(np.int64)
+    trie[node, 1] = np.float64(weight).view(np.int64) ^ _NO_WORD
 
 
 @kernel
@@ -89,11 +103,12 @@ def insert(trie: Array, table: Array, points: Array, edges: Array, weights: Arra
             if i == edges[w] and 0 < char < _ROOT:
                 node = char
             else:
-                trie[node, 0] |= _filter_bit(char)
-                key = (node << 21) | char
+                trie[node, 0] |= 1 << (_FILTER_SHIFT + (char & 15))
+                key, home = (node << 21) | char, home_row(trie, node, char)
                 node = _place(trie, node, char)
+                trie[home, 0] |= _CROWDED * (node != home)
                 trie[node, 0] |= key
-        if not is_word(trie, node) or weights[w] > weight_of(trie, node):
+        if weights[w] > weight_of(trie, node):
             set_weight(trie, node, weights[w])
         nodes[w] = node
     return nodes

@@ -4,7 +4,7 @@ Every step takes `chars`, the character-table entries of one text, and positions
 """
 
 from ciliu.compiled.kernels import Array, step
-from ciliu.text.characters import DIGIT, HAN, LETTER, MARK, kind_of, simple_of
+from ciliu.text.characters import DIGIT, FIRST_FLAG, HAN, LAST_FLAG, LETTER, MARK, REPEATING, kind_of, simple_of
 
 _DOT, _COMMA, _COLON, _SLASH, _AT, _PERCENT, _HYPHEN, _W = map(ord, ".,:/@%-w")
 _YEAR, _MONTH, _DAY, _HOUR = map(ord, "年月日时")
@@ -12,12 +12,10 @@ _MYRIADS = tuple(map(ord, "万亿"))
 _NOT_A_DATE_BEFORE = tuple(map(ord, "代度元圆间候"))  # 1990年代, 500日元, 3时间
 _MONTH_SUFFIX = ord("份")
 _SHARES = tuple(map(ord, "%‰"))
-_REPEATING = tuple(map(ord, "…—─"))
 _MAILBOX_SIGNS = tuple(map(ord, "._%+-"))
 _NEVER_IN_URL = tuple(map(ord, '<>"'))
 _NEVER_ENDS_URL = tuple(map(ord, ".,;:!?')]"))
 _JOINER, _RETURN, _NEWLINE = 0x200D, 13, 10
-_FIRST_FLAG, _LAST_FLAG = 0x1F1E6, 0x1F1FF
 _LONGEST_MAILBOX = 64
 
 
@@ -110,13 +108,13 @@ def atom_end(text: Array, chars: Array, start: int) -> int:
                 return address
         if _is_digit(chars, end - 1) and end < len(chars) and text[end] != 0xFF0C:  # ，separates numbers
             end = _number_end(chars, start, end)
-    elif first in _REPEATING:
+    elif first in REPEATING:
         while _at(chars, end) == first:
             end += 1
     elif first == _RETURN:
         end += _at(chars, end) == _NEWLINE
-    elif _FIRST_FLAG <= first <= _LAST_FLAG:
-        end += _FIRST_FLAG <= _at(chars, end) <= _LAST_FLAG
+    elif FIRST_FLAG <= first <= LAST_FLAG:
+        end += FIRST_FLAG <= _at(chars, end) <= LAST_FLAG
     while end < len(chars):
         joined = text[end - 1] == _JOINER and kind_of(chars[end]) > MARK and kind_of(chars[start]) != HAN
         if kind_of(chars[end]) != MARK and not joined:

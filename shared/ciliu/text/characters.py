@@ -18,7 +18,10 @@ from ciliu.text.codepoints import decode, encode
 HAN, LETTER, DIGIT, MARK, SPACE, OTHER = range(6)
 
 _POINT = (1 << 21) - 1
-_SIMPLE_SHIFT, _KIND_SHIFT, _TRADITIONAL_SHIFT = 21, 42, 48
+SIMPLE_SHIFT = 21
+_KIND_SHIFT, _JOINS_SHIFT, _TRADITIONAL_SHIFT = 42, 45, 48
+REPEATING = tuple(map(ord, "…—─"))
+FIRST_FLAG, LAST_FLAG = 0x1F1E6, 0x1F1FF  # two of these letters make a flag
 _HAN_RANGES = ((0x3007, 0x3007), (0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x3FFFF))
 _MARK_RANGES = ((0x200D, 0x200D), (0x1F3FB, 0x1F3FF), (0xE0020, 0xE007F), (0xE0100, 0xE01EF))
 
@@ -30,12 +33,24 @@ def plain_of(entry: int) -> int:
 
 @step
 def simple_of(entry: int) -> int:
-    return (entry >> _SIMPLE_SHIFT) & _POINT
+    return (entry >> SIMPLE_SHIFT) & _POINT
 
 
 @step
 def kind_of(entry: int) -> int:
     return (entry >> _KIND_SHIFT) & 7
+
+
+@step
+def form_of(entry: int, folded: int) -> int:
+    """The plain form, or with `folded` the simple one."""
+    return (entry >> (SIMPLE_SHIFT * folded)) & _POINT
+
+
+@step
+def joins(entry: int) -> int:
+    """1 if this character may make an atom with a neighbour."""
+    return (entry >> _JOINS_SHIFT) & 1
 
 
 @step
@@ -56,7 +71,7 @@ def plain(text: str) -> str:
 
 
 def simple(text: str) -> str:
-    return decode((character_table()[encode(text)] >> _SIMPLE_SHIFT) & _POINT)
+    return decode((character_table()[encode(text)] >> SIMPLE_SHIFT) & _POINT)
 
 
 def _kind(character: str) -> int:
@@ -97,9 +112,12 @@ def _build() -> Array:
             if form != character and len(form) == 1 and simple_forms[ord(character)] == ord(character):
                 simple_forms[ord(character)] = ord(form)
                 traditional[ord(character)] = not character.encode("gb2312", "ignore")
+    joining = ((kinds >= LETTER) & (kinds <= MARK)).astype(np.int64)
+    joining[[*REPEATING, ord("\r"), *range(FIRST_FLAG, LAST_FLAG + 1)]] = 1
     return (
         plain_forms
-        | simple_forms << _SIMPLE_SHIFT
+        | joining << _JOINS_SHIFT
+        | simple_forms << SIMPLE_SHIFT
         | kinds << _KIND_SHIFT
         | traditional << _TRADITIONAL_SHIFT
     )

@@ -2,6 +2,7 @@
 
 from codecs import utf_32_le_decode, utf_32_le_encode
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def pack(texts: Sequence[str]) -> tuple[Array, Array]:
 
 def unpack(points: Array, edges: Array) -> list[str]:
     joined, bounds = decode(points), edges.tolist()
-    return [joined[a:b] for a, b in zip(bounds, bounds[1:], strict=False)]  # noqa: RUF007
+    return [joined[a:b] for a, b in pairwise(bounds)]
 
 
 def batches(texts: Iterable[str], characters: int) -> Iterator[list[str]]:
