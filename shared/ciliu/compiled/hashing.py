@@ -49,9 +49,12 @@ def _fill(table: Array, keys: Array, values: Array) -> None:
         table[row, 1] = values[i]
 
 
-def table_of(keys: Array, values: Array) -> Array:
-    """Keys that come first are the quickest to find. An absent key has the value 0."""
-    table = empty_table(len(keys))
+def table_of(keys: Array, values: Array, spare: int = 1) -> Array:
+    """Keys that come first are the quickest to find. An absent key has the value 0.
+
+    A table that is `spare` times larger gives up sooner on absent keys.
+    """
+    table = empty_table(len(keys) * spare)
     _fill(table, np.array(keys, np.int64), np.array(values, np.int64))
     return table
 

@@ -16,13 +16,13 @@ from ciliu.text.codepoints import encode, pack
 from ciliu.vocabulary.base import Base, WordList, jieba_stamp, jieba_words, load_base
 
 
-def _log_shares(counts: Array, total: int) -> Array:
+def log_shares(counts: Array, total: int) -> Array:
     """With `math.log`, whose last bit can differ from numpy's: ties must fall as they do in jieba."""
     distinct, index = np.unique(np.minimum(counts, total - 1), return_inverse=True)
     return np.array([math.log(count) - math.log(total) for count in distinct.tolist()])[index]
 
 
-def _trie_for(*edges: Array) -> Array:
+def trie_for(*edges: Array) -> Array:
     """Each character may need a node, except that most first characters have theirs already."""
     return trie.empty_trie(sum(int(e[-1]) - (len(e) - 1) // 2 for e in edges))
 
@@ -37,8 +37,8 @@ class Lexicon:
     @classmethod
     def of(cls, base: WordList) -> "Lexicon":
         total = max(base.total, int(base.counts.max(initial=1)) + 1)
-        table = _trie_for(base.edges)
-        nodes = trie.insert(table, character_table(), base.points, base.edges, _log_shares(base.counts, total))
+        table = trie_for(base.edges)
+        nodes = trie.insert(table, character_table(), base.points, base.edges, log_shares(base.counts, total))
         return cls(base, table, nodes, total)
 
     @cached_property
@@ -74,9 +74,9 @@ class Lexicon:
         if not len(new):
             return self
         weights = np.full(len(words), -np.inf)
-        weights[new] = _log_shares(np.clip(np.array(counts, np.float64)[new], 1, self.total), self.total)
-        grown = _trie_for(base.edges, edges)
-        base_nodes = trie.insert(grown, table, base.points, base.edges, _log_shares(base.counts, self.total))
+        weights[new] = log_shares(np.clip(np.array(counts, np.float64)[new], 1, self.total), self.total)
+        grown = trie_for(base.edges, edges)
+        base_nodes = trie.insert(grown, table, base.points, base.edges, log_shares(base.counts, self.total))
         nodes = trie.insert(grown, table, points, edges, weights)
 
         cuts_before = np.cumsum(self.token_starts(base.points, base.edges))

@@ -1,0 +1,55 @@
+"""Writing results: a file is replaced only when its new content is complete."""
+
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from ciliu.errors import CiliuError
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    if path.exists() and not path.is_file():  # a pipe or a device is written to, never replaced
+        with path.open("wb") as file:
+            yield file
+        return
+    path = path.resolve()
+    if not path.parent.is_dir():
+        raise CiliuError(f"{path.parent}: no such folder")
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    try:
+        with draft.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def open_output(path: Path | None, inputs: Iterable[str | Path] = ()) -> Iterator[BinaryIO]:
+    """Standard output, or a file that is none of the inputs."""
+    if path is None or str(path) == "-":
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    if path.is_file() and any(Path(other).is_file() and path.samefile(other) for other in inputs):
+        raise CiliuError(f"{path} is also an input; choose another name for the output")
+    with replacing(path) as file:
+        yield file
+
+
+def as_text_cell(cell: str) -> str:
+    """Keep a spreadsheet from running a cell as a formula. Numbers such as -3 are left alone."""
+    is_number = cell[1:].replace(".", "", 1).isdecimal() and cell[0] in "+-"
+    return "'" + cell if cell.startswith(_FORMULA_STARTS) and len(cell) > 1 and not is_number else cell

@@ -1,0 +1,211 @@
+"""The CRF's features, defined once for training and decoding.
+
+A *stream* gives one integer for each character, or 0 for none. A feature is a stream's value at
+some offset from the character being labelled, so one table look-up serves all of a stream's offsets.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ciliu.compiled.hashing import extend
+from ciliu.compiled.kernels import Array, kernel, step
+from ciliu.segmentation.lexicon import Lexicon
+from ciliu.segmentation.trie import child, first_node, may_follow
+from ciliu.text.characters import DIGIT, HAN, LETTER, SPACE, character_table, kind_of, simple_of
+
+
+class Stream(NamedTuple):
+    name: str
+    group: str
+    offsets: tuple[int, ...] = (0,)
+
+
+# Model files refer to streams by position and by value: a change here needs a new format version.
+STREAMS = (
+    Stream("character", "characters", (-2, -1, 0, 1, 2)),
+    Stream("pair", "characters", (-2, -1, 0, 1)),
+    Stream("shape", "shape"),
+    Stream("word", "words"),
+    Stream("word before", "words"),
+    Stream("word after", "words"),
+    Stream("word ending", "words"),
+    Stream("tag", "tags", (-1, 0, 1)),
+    Stream("match", "matches"),
+    Stream("discovered", "discovered"),
+    Stream("seen entity", "seen"),
+    Stream("fine cluster", "clusters", (-1, 0, 1)),
+    Stream("coarse clusters", "clusters", (-1, 0)),
+    Stream("exact character", "vectors"),
+)
+(_CHAR, _PAIR, _SHAPE, _WORD, _BEFORE, _AFTER, _ENDING, _TAG, _MATCH, _DISCOVERED, _SEEN, _FINE, _COARSE, EXACT) = (
+    range(len(STREAMS))
+)
+GROUPS = tuple(dict.fromkeys(stream.group for stream in STREAMS))
+REACH = 2  # the largest offset
+CLUSTERED = 1 << 16  # characters in the basic plane have clusters
+
+_STREAM_COUNT = len(STREAMS)
+_NUMERALS = np.zeros(CLUSTERED, np.int8)
+_NUMERALS[[ord(c) for c in "〇零一二两三四五六七八九十百千万亿半几幺"]] = 1
+_ZERO = ord("0")
+_LONGEST_MATCH = 24
+
+
+@step
+def key_of(stream: int, value: int) -> int:
+    """Never 0, which marks a free row in a hash table."""
+    return (value << 5) | (stream + 1)
+
+
+@step
+def _place(i: int, start: int, end: int) -> int:
+    """0 inside a span, 1 at its start, 2 at its end, 3 if it is both."""
+    return (i == start) + 2 * (i == end - 1)
+
+
+@step
+def _describe_characters(text: Array, table: Array, clusters: Array, forms: Array, values: Array) -> None:
+    """Also fill `forms` with each character's simple form, all digits as 0."""
+    size = len(text)
+    shapes = coarse = 0
+    for i in range(size + 1):
+        shape = form = cluster = 0
+        if i < size:
+            entry = table[text[i]]
+            kind, simple = kind_of(entry), simple_of(entry)
+            form = _ZERO if kind == DIGIT else simple
+            listed = form * (form < CLUSTERED)
+            capital = (kind == LETTER) & ((text[i] ^ simple) & 32 != 0 or text[i] > 0xFF20 and text[i] < 0xFF3B)
+            shape = 1 + kind + 6 * _NUMERALS[listed] + 6 * capital
+            cluster = clusters[listed, 1]
+            forms[i] = form
+            values[_CHAR, i] = simple + 1
+            values[_FINE, i] = clusters[listed, 0]
+            values[EXACT, i] = text[i] + 1
+        shapes = (shapes << 4 | shape) & 0xFFF
+        coarse = (coarse << 10 | cluster) & 0xFFFFF
+        if i > 0:
+            values[_PAIR, i - 1] = (forms[i - 1] << 21 | form) + 1
+            values[_SHAPE, i - 1] = shapes
+            values[_COARSE, i - 1] = coarse
+
+
+@step
+def _describe_words(text: Array, table: Array, starts: Array, forms: Array, tags: Array, values: Array) -> None:
+    """`tags[i]` is the dictionary tag of the token that starts at i."""
+    start, previous = 0, 1
+    while start < len(text):
+        end, word = start + 1, extend(0, forms[start])
+        while not starts[end]:
+            word = extend(word, forms[end])
+            end += 1
+        word = (word >> 9) & ((1 << 54) - 1) | 1
+        kind = kind_of(table[text[start]])
+        tag = tags[start] if kind == HAN else 200 + min(kind, SPACE)
+        for i in range(start, end):
+            place = _place(i, start, end)
+            values[_WORD, i] = (word << 2 | place) * (place != 3)
+            values[_ENDING, i] = (forms[end - 1] << 2 | place) * (place < 2)
+            values[_TAG, i] = (tag << 5 | min(end - start, 5) << 2 | place) + 1
+            values[_BEFORE, i] = previous * (i == start)
+            values[_AFTER, i] = 0
+        if start > 0:
+            values[_AFTER, start - 1] = word
+        start, previous = end, word
+
+
+@step
+def _describe_matches(starts: Array, trie: Array, marks: Array, simple: Array, tags: Array, values: Array) -> None:
+    """Walk the dictionary from each character. `simple` holds the simple forms plus one."""
+    size = len(simple)
+    for i in range(size):
+        values[_MATCH, i] = 1
+        values[_DISCOVERED, i] = 0
+    for start in range(size):
+        node = first_node(trie, simple[start] - 1)
+        tags[start] = (marks[node] & 127) * starts[start + 1]
+        whole = starts[start] and not starts[start + 1]
+        end = start + 1
+        while end < size and end - start < _LONGEST_MATCH and may_follow(trie, node, simple[end] - 1):
+            node = child(trie, node, simple[end] - 1)
+            end += 1
+            tag, length = marks[node] & 127, min(end - start, 4)
+            if whole and starts[end]:
+                tags[start], whole = tag, False
+            if tag:  # the longest word that starts here, and the longest that ends here
+                values[_MATCH, start] = values[_MATCH, start] & 0xFF | length << 8 | tag << 11
+                values[_MATCH, end - 1] = max(values[_MATCH, end - 1] & 0xFF, length << 1) | (
+                    values[_MATCH, end - 1] & ~0xFF
+                )
+            if marks[node] & 128:
+                for i in range(start, end):
+                    values[_DISCOVERED, i] = max(values[_DISCOVERED, i], length << 2 | _place(i, start, end))
+
+
+@step
+def _describe_seen(trie: Array, marks: Array, simple: Array, own: int, values: Array) -> None:
+    """Mark the longest entities of the training set, from left to right.
+
+    A mark is a type, above the one training fold that has the entity, or 0 if several do. While
+    training, an entity known only from the text's own fold is unseen, as most are in new text.
+    """
+    size = len(simple)
+    start = 0
+    while start < size:
+        node = first_node(trie, simple[start] - 1)
+        found, kind = start + 1, 0
+        for end in range(start + 1, min(size, start + _LONGEST_MATCH) + 1):
+            if marks[node] and marks[node] & 255 != own:
+                found, kind = end, marks[node] >> 8
+            if end == size or not may_follow(trie, node, simple[end] - 1):
+                break
+            node = child(trie, node, simple[end] - 1)
+        for i in range(start, found):
+            values[_SEEN, i] = (kind << 5 | min(found - start, 4) << 2 | _place(i, start, found)) * (kind > 0)
+        start = found
+
+
+@kernel
+def _extract(
+    points: Array,
+    edges: Array,
+    folds: Array,
+    starts: Array,
+    table: Array,
+    trie: Array,
+    marks: Array,
+    seen_trie: Array,
+    seen_marks: Array,
+    clusters: Array,
+) -> Array:
+    values = np.empty((_STREAM_COUNT, len(points)), np.int64)
+    forms, tags = np.empty(len(points), np.int64), np.empty(len(points), np.int64)
+    for t in range(len(edges) - 1):
+        first, last = edges[t], edges[t + 1]
+        text, own, bounds = points[first:last], values[:, first:last], starts[first : last + 1]
+        simple = values[_CHAR, first:last]
+        _describe_characters(text, table, clusters, forms, own)
+        _describe_matches(bounds, trie, marks, simple, tags, own)
+        _describe_words(text, table, bounds, forms, tags, own)
+        _describe_seen(seen_trie, seen_marks, simple, folds[t], own)
+    return values
+
+
+@dataclass(frozen=True, eq=False)
+class Extractor:
+    """The compiled tables that features are read from."""
+
+    lexicon: Lexicon
+    marks: Array  # by node: the tag's number, plus 128 for a discovered word
+    seen_trie: Array
+    seen_marks: Array
+    clusters: Array  # by character: its fine and its coarse cluster
+
+    def extract(self, points: Array, edges: Array, folds: Array | None = None) -> Array:
+        """A row for each stream, a column for each character. `folds` numbers training texts' folds from 1."""
+        folds = np.full(len(edges) - 1, -1) if folds is None else folds
+        starts = self.lexicon.token_starts(points, edges)
+        tables = self.lexicon.trie, self.marks, self.seen_trie, self.seen_marks, self.clusters
+        return _extract(points, edges, folds, starts, character_table(), *tables)

@@ -1,0 +1,140 @@
+"""A trained model and its file. The file holds numbers and text only, never code.
+
+Layout: the magic bytes, a 16-bit format version, the SHA-256 of the rest, then one xz stream of
+MessagePack.
+"""
+
+import hashlib
+import lzma
+import os
+import struct
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from ciliu.compiled.kernels import Array
+from ciliu.errors import CiliuError
+from ciliu.files.output import replacing
+from ciliu.tagging.features import CLUSTERED, REACH
+from ciliu.tagging.knowledge import Knowledge
+from ciliu.text.codepoints import encode
+from ciliu.vocabulary.base import WordList
+
+STARTER = Path(__file__).with_name("starter.model")
+DEFAULT_THRESHOLD = 0.02
+
+_MAGIC = b"CILIU-CRF\n"
+_FORMAT = 1
+_HEADER = struct.Struct(f"<{len(_MAGIC)}sH32s")
+_LARGEST = 1 << 30
+WEIGHT = np.dtype([("key", "<i8"), ("offset", "i1"), ("label", "<u2"), ("weight", "<f4")])
+
+
+class _Stored(msgspec.Struct):
+    labels: list[str]
+    weights: bytes
+    transitions: bytes
+    penalty: float
+    threshold: float
+    words: str
+    word_lengths: bytes
+    word_counts: bytes
+    word_tags: bytes
+    word_total: int
+    discovered: list[str]
+    seen: dict[str, int]
+    clusters: bytes
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    labels: list[str]
+    weights: Array  # WEIGHT rows: a feature's key and offset, and what it adds to a label
+    transitions: Array  # from label, to label
+    knowledge: Knowledge
+    penalty: float = 0.0  # taken from the score of O
+    threshold: float = DEFAULT_THRESHOLD  # redaction hides characters at least this likely to be in an entity
+
+    @cached_property
+    def name(self) -> str:
+        """Names the model in outputs. It is the same before and after saving."""
+        settings = repr((self.labels, self.penalty, self.threshold)).encode()
+        return hashlib.sha256(settings + self.weights.tobytes() + self.transitions.tobytes()).hexdigest()[:12]
+
+    def to_bytes(self) -> bytes:
+        known, words = self.knowledge, self.knowledge.dictionary
+        stored = _Stored(
+            self.labels,
+            self.weights.tobytes(),
+            self.transitions.astype("<f4").tobytes(),
+            self.penalty,
+            self.threshold,
+            "".join(words.words),
+            np.diff(words.edges).astype("<u4").tobytes(),
+            words.counts.astype("<i8").tobytes(),
+            words.tags.tobytes(),
+            words.total,
+            known.discovered,
+            known.seen,
+            known.clusters.astype("<i2").tobytes(),
+        )
+        body = lzma.compress(msgspec.msgpack.encode(stored), preset=1)
+        return _HEADER.pack(_MAGIC, _FORMAT, hashlib.sha256(body).digest()) + body
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        with replacing(Path(path)) as file:
+            file.write(self.to_bytes())
+
+    @classmethod
+    def from_bytes(cls, data: bytes, source: str = "the model") -> "Model":
+        if len(data) < _HEADER.size or not data.startswith(_MAGIC):
+            raise CiliuError(f"{source} is not a Ciliu model file")
+        _, version, checksum = _HEADER.unpack_from(data)
+        body = data[_HEADER.size :]
+        if version != _FORMAT:
+            raise CiliuError(f"{source} has model format {version}, and this Ciliu reads {_FORMAT}: upgrade Ciliu")
+        if hashlib.sha256(body).digest() != checksum:
+            raise CiliuError(f"{source} is damaged or cut short: its checksum does not match")
+        try:
+            return _checked(msgspec.msgpack.decode(lzma.LZMADecompressor().decompress(body, _LARGEST), type=_Stored))
+        except (ValueError, lzma.LZMAError, msgspec.DecodeError) as error:
+            raise CiliuError(f"{source} is damaged: its parts do not fit together") from error
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str] | None = None) -> "Model":
+        path = Path(path or STARTER)
+        try:
+            return cls.from_bytes(path.read_bytes(), str(path))
+        except OSError as error:
+            raise CiliuError(f"{path}: {error.strerror}") from error
+
+
+def _checked(stored: _Stored) -> Model:
+    """Kernels check no bounds, so every index that they will follow is checked here."""
+    size = len(stored.labels)
+    weights = np.frombuffer(stored.weights, WEIGHT)
+    transitions = np.frombuffer(stored.transitions, "<f4").reshape(size, size)
+    lengths, counts = np.frombuffer(stored.word_lengths, "<u4"), np.frombuffer(stored.word_counts, "<i8")
+    edges = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    tags = np.frombuffer(stored.word_tags, "S4")
+    clusters = np.frombuffer(stored.clusters, "<i2").reshape(CLUSTERED, 2).copy()
+    fits = (
+        "O" in stored.labels
+        and all(stored.labels)
+        and (weights["label"] < size).all()
+        and (np.abs(weights["offset"].astype(int)) <= REACH).all()
+        and np.isfinite(weights["weight"]).all()
+        and np.isfinite(transitions).all()
+        and edges[-1] == len(stored.words)
+        and len(lengths) == len(counts) == len(tags)
+        and (counts > 0).all()
+        and all(0 <= mark < 1 << 31 for mark in stored.seen.values())
+    )
+    if not fits:
+        raise ValueError
+    words = WordList(encode(stored.words), edges, counts, tags, stored.word_total)
+    knowledge = Knowledge(words, stored.discovered, stored.seen, clusters)
+    return Model(stored.labels, weights, transitions, knowledge, stored.penalty, stored.threshold)
