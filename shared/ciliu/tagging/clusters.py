@@ -22,7 +22,7 @@ Pairs = tuple[Array, Array, Array]  # first code points, second code points, cou
 
 
 def _forms(points: Array) -> Array:
-    forms = simple_of(character_table()[points])  # type: ignore[arg-type]
+    forms = simple_of(character_table()[points])
     return np.where(forms < CLUSTERED, forms, 0)
 
 
@@ -50,7 +50,7 @@ def learn_clusters(pairs: Iterable[Pairs], dictionary: WordList) -> Array:
     for before, after, counts in pairs:
         neighbours += _counts(_forms(before), _forms(after), counts)
 
-    is_han = kind_of(character_table()[:CLUSTERED]) == HAN  # type: ignore[arg-type]
+    is_han = kind_of(character_table()[:CLUSTERED]) == HAN
     common = np.flatnonzero(is_han & (np.asarray(neighbours.sum(axis=1)).ravel() + neighbours.sum(axis=0).A1 >= _MIN_COUNT))
     clusters = np.zeros((CLUSTERED, len(_SIZES)), np.int16)
     if len(common) < 2 * max(_SIZES):

@@ -13,7 +13,7 @@ from ciliu.compiled.hashing import extend
 from ciliu.compiled.kernels import Array, kernel, step
 from ciliu.segmentation.lexicon import Lexicon
 from ciliu.segmentation.trie import child, first_node, may_follow
-from ciliu.text.characters import DIGIT, HAN, LETTER, SPACE, character_table, kind_of, simple_of
+from ciliu.text.characters import DIGIT, HAN, LETTER, NUMERALS, SPACE, character_table, kind_of, simple_of
 
 
 class Stream(NamedTuple):
@@ -48,7 +48,7 @@ CLUSTERED = 1 << 16  # characters in the basic plane have clusters
 
 _STREAM_COUNT = len(STREAMS)
 _NUMERALS = np.zeros(CLUSTERED, np.int8)
-_NUMERALS[[ord(c) for c in "〇零一二两三四五六七八九十百千万亿半几幺"]] = 1
+_NUMERALS[[ord(c) for c in NUMERALS]] = 1
 _ZERO = ord("0")
 _LONGEST_MATCH = 24
 

@@ -7,6 +7,7 @@ The *simple* form is also Simplified.
 import sys
 import unicodedata
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,7 @@ HAN, LETTER, DIGIT, MARK, SPACE, OTHER = range(6)
 _POINT = (1 << 21) - 1
 SIMPLE_SHIFT = 21
 _KIND_SHIFT, _JOINS_SHIFT, _TRADITIONAL_SHIFT = 42, 45, 48
+NUMERALS = "〇零一二两三四五六七八九十百千万亿半几幺"
 REPEATING = tuple(map(ord, "…—─"))
 FIRST_FLAG, LAST_FLAG = 0x1F1E6, 0x1F1FF  # two of these letters make a flag
 _HAN_RANGES = ((0x3007, 0x3007), (0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x3FFFF))
@@ -27,17 +29,17 @@ _MARK_RANGES = ((0x200D, 0x200D), (0x1F3FB, 0x1F3FF), (0xE0020, 0xE007F), (0xE01
 
 
 @step
-def plain_of(entry: int) -> int:
+def plain_of(entry: Any) -> Any:
     return entry & _POINT
 
 
 @step
-def simple_of(entry: int) -> int:
+def simple_of(entry: Any) -> Any:
     return (entry >> SIMPLE_SHIFT) & _POINT
 
 
 @step
-def kind_of(entry: int) -> int:
+def kind_of(entry: Any) -> Any:
     return (entry >> _KIND_SHIFT) & 7
 
 
@@ -48,13 +50,13 @@ def form_of(entry: int, folded: int) -> int:
 
 
 @step
-def joins(entry: int) -> int:
+def joins(entry: Any) -> Any:
     """1 if this character may make an atom with a neighbour."""
     return (entry >> _JOINS_SHIFT) & 1
 
 
 @step
-def is_traditional(entry: int) -> int:
+def is_traditional(entry: Any) -> Any:
     """1 for a form that Simplified text never uses. 著 and 乾 fold, but are not such forms."""
     return entry >> _TRADITIONAL_SHIFT
 

@@ -1,0 +1,154 @@
+"""Discovery from start to end: texts or blocks in, a vocabulary out."""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ciliu.compiled.kernels import Array
+from ciliu.counting.block import Block
+from ciliu.counting.corpus import DEFAULT_MEMORY, Corpus
+from ciliu.counting.grams import Grams
+from ciliu.counting.ngrams import count_ngrams
+from ciliu.counting.shelf import Shelf, Shelved
+from ciliu.counting.tally import TooManyKeys
+from ciliu.discovery.aided import aided
+from ciliu.discovery.classic import classic
+from ciliu.discovery.clauses import first_copies
+from ciliu.discovery.found import Found
+from ciliu.discovery.freedom import commonest_neighbours, freedom
+from ciliu.discovery.passes import Text, base_cuts
+from ciliu.discovery.unaided import unaided
+from ciliu.errors import CiliuError
+from ciliu.segmentation.lexicon import Lexicon, base_lexicon
+from ciliu.vocabulary.base import Base
+from ciliu.vocabulary.entries import Entry, Evidence, Vocabulary
+
+log = logging.getLogger(__name__)
+
+_LONGEST_WORD = 8  # in units, for the refined method
+_MOST_ORDER = 16
+_NEIGHBOURS = 3
+
+
+@dataclass(frozen=True)
+class Method:
+    """`min_pmi` has the classic method's threshold for each length from 2; the last serves the rest."""
+
+    name: Literal["refined", "classic"] = "refined"
+    min_count: int | None = None
+    order: int = 4
+    min_pmi: Sequence[float] = (2.0, 4.0, 6.0)
+
+    def __post_init__(self) -> None:
+        if self.name not in ("refined", "classic"):
+            raise CiliuError(f"the method must be refined or classic, not {self.name!r}")
+        if not 2 <= self.order <= _MOST_ORDER:
+            raise CiliuError(f"the order must be from 2 to {_MOST_ORDER}")
+        if self.min_count is not None and self.min_count < 1:
+            raise CiliuError("the minimum count must be at least 1")
+        if not self.min_pmi:
+            raise CiliuError("give at least one PMI threshold")
+
+
+def default_min_count(units: int) -> int:
+    """2 up to a million units, 8 at seven million, and 32 from fifty million on."""
+    return min(max(round(32 * (units / 50e6) ** 0.72), 2), 32)
+
+
+def _classic(corpus: Corpus, shelf: Shelf, method: Method, min_count: int) -> tuple[Grams, Found]:
+    grams, tracks = count_ngrams(corpus, shelf, method.order, min_count)
+    thresholds = [*method.min_pmi, *[method.min_pmi[-1]] * method.order]
+    return grams, classic(grams, tracks, thresholds, corpus.budget)
+
+
+def _refined(
+    corpus: Corpus, shelf: Shelf, method: Method, min_count: int, lexicon: Lexicon, firsts: list[Shelved]
+) -> tuple[Grams, Found]:
+    cuts: dict[int, Shelved] = {}
+
+    def kept(number: int, block: Block) -> Array:
+        places = np.unpackbits(firsts[number].read(), count=len(block.units)).view(bool)
+        starts = base_cuts(block, places, lexicon) if len(lexicon.base) else np.ones(len(places) + 1, bool)
+        cuts[number] = shelf.put(np.packbits(starts))
+        return places
+
+    # Count to half the minimum, so that a neighbour that most occurrences share is always seen.
+    floor = min(min_count, max(2, (min_count + 1) // 2))
+    grams, tracks = count_ngrams(corpus, shelf, max(method.order, _LONGEST_WORD) + 1, floor, kept)
+    text = Text(grams, tracks, [cuts[number] for number in range(len(tracks))])
+    return grams, aided(text, lexicon, min_count) if len(lexicon.base) else unaided(text, min_count)
+
+
+def _evidence(grams: Grams, nodes: Array) -> list[Evidence | None]:
+    units = ["", *grams.words(np.arange(1, len(grams.roles)))]
+    sides = ("left", "right")
+    figures = [grams.cohesion(nodes), *(freedom(grams, side)[nodes] for side in sides)]
+    cohesion, left, right = (column.astype(np.float64).round(2).tolist() for column in figures)
+    before, after = (
+        [tuple(units[unit] for unit in row if unit) for row in commonest_neighbours(grams, side, nodes, _NEIGHBOURS).tolist()]
+        for side in sides
+    )
+    measured = ((nodes > 0) & (grams.length[nodes] < grams.order)).tolist()
+    rows = zip(measured, cohesion, left, right, before, after, strict=True)
+    return [Evidence(*row) if is_measured else None for is_measured, *row in rows]
+
+
+def discover_in(
+    corpus: Corpus,
+    method: Method,
+    lexicon: Lexicon,
+    *,
+    evidence: bool = True,
+    stage: Callable[[str], object] = lambda name: None,
+) -> Vocabulary:
+    """Every word and phrase, best first. `stage` is told each stage's name as it ends."""
+    with Shelf(corpus.budget) as kept_shelf:
+        firsts, units = first_copies(corpus, kept_shelf) if method.name == "refined" else ([], corpus.counted_units)
+        stage("repeats")
+        min_count = method.min_count or default_min_count(units)
+        while True:
+            try:
+                with Shelf(corpus.budget) as shelf:
+                    if method.name == "classic":
+                        grams, found = _classic(corpus, shelf, method, min_count)
+                    else:
+                        grams, found = _refined(corpus, shelf, method, min_count, lexicon, firsts)
+                break
+            except TooManyKeys:
+                if method.min_count:
+                    raise
+                min_count *= 2
+                log.warning("Too many n-grams for the memory allowed: counting again with a minimum of %d", min_count)
+    stage("words")
+    known = (lexicon.find(found.words) > 0).tolist()
+    proofs = _evidence(grams, found.nodes) if evidence else [None] * len(known)
+    entries = list(map(Entry, found.words, found.counts.tolist(), known, found.phrases.tolist(), [False] * len(known), proofs))
+    alphabetical = np.array(sorted(range(len(entries)), key=found.words.__getitem__), np.int64)
+    best_first = alphabetical[np.argsort(-found.ranks[alphabetical], kind="stable")].tolist()
+    stage("evidence")
+    return Vocabulary(map(entries.__getitem__, best_first), characters=corpus.characters, min_count=min_count)
+
+
+def discover(
+    texts: Iterable[str],
+    *,
+    method: Literal["refined", "classic"] = Method.name,
+    base: Base = "jieba",
+    min_count: int | None = None,
+    order: int = Method.order,
+    min_pmi: Sequence[float] = Method.min_pmi,
+    new_only: bool = False,
+    phrases: bool = False,
+    top: int | None = None,
+    memory: int = DEFAULT_MEMORY,
+) -> Vocabulary:
+    """Find the words of these texts, which are read once. Their order makes no difference.
+
+    `memory` is in bytes; what does not fit goes to temporary files.
+    """
+    settings, lexicon = Method(method, min_count, order, min_pmi), base_lexicon(base)
+    with Corpus.of_texts(texts, memory) as corpus:
+        return discover_in(corpus, settings, lexicon).select(new_only=new_only, phrases=phrases, top=top)
