@@ -4,12 +4,16 @@ LLVM lowers these to whatever SIMD the processor has. They work only inside comp
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
+
+from ciliu.compiled.kernels import Array, kernel
 
 WIDTH = 16
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
@@ -93,8 +97,17 @@ def _across(operation: Callable[[Any, Any, Any], Any]) -> Any:
 load: Any = _load  # (flat array, index)
 store: Any = _store  # (flat array, index, lanes)
 spread: Any = _spread  # one value in every lane
-add = _pairwise(ir.IRBuilder.fadd)
-times = _pairwise(ir.IRBuilder.fmul)
+add = _pairwise(partial(ir.IRBuilder.fadd, flags=("contract",)))
+times = _pairwise(partial(ir.IRBuilder.fmul, flags=("contract",)))
+over = _pairwise(ir.IRBuilder.fdiv)
 larger = _pairwise(_larger)
 total = _across(ir.IRBuilder.fadd)
 largest = _across(_larger)
+
+
+@kernel
+def aligned_zeros(size: int) -> Array:
+    """float32 values whose lanes do not straddle cache lines."""
+    room = np.zeros(size + WIDTH, np.float32)
+    skip = -np.int64(room.ctypes.data) // 4 % WIDTH
+    return room[skip : skip + size]

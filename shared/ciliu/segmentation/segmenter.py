@@ -56,6 +56,12 @@ class Segmenter:
         self._characters_seen = 0
         self._cut_one: Callable[..., Any] = self._cut_one_cold
 
+    def compile(self) -> None:
+        """Load the kernels now. Otherwise the first few short texts are cut in plain Python, which starts sooner."""
+        self._characters_seen = _INTERPRETED + 1
+        self.cut("词流")
+        self.cut_many(["词流"])
+
     def _runner(self, kernel: Kernel[..., Any], characters: int) -> Callable[..., Any]:
         self._characters_seen += characters
         return kernel.plain if self._characters_seen <= _INTERPRETED else kernel.compiled

@@ -4,40 +4,42 @@ Arrays of scores are flat, with `width` values a character: the labels, padded t
 Both passes work on probabilities, rescaled at each character.
 """
 
+from typing import Any
+
 import numpy as np
 
-from ciliu.compiled.hashing import home, row_of
+from ciliu.compiled.hashing import row_of
 from ciliu.compiled.kernels import Array, kernel, prefetch, step, vector_step
-from ciliu.compiled.lanes import WIDTH, add, larger, largest, load, spread, store, times, total
+from ciliu.compiled.lanes import WIDTH, add, aligned_zeros, larger, largest, load, over, spread, store, times, total
 from ciliu.segmentation.cuts import longest
 from ciliu.tagging.features import REACH, key_of
 
 RUN_BITS = 16  # a table value is where a key's weights start, above how many there are
-_FLOOR = -30.0  # a label this far below the best is as good as impossible, and stays clear of denormals
-_STRETCH = 256
+FLOOR = -25.0  # a label this far below the best is as good as impossible, and stays clear of denormals
+_STRETCH, _AHEAD = 64, 8
+_ONE = np.uint64(1)
 
 
 @step
 def _add_features(
     values: Array, streams: Array, table: Array, targets: Array, weights: Array, width: int, scores: Array, runs: Array
 ) -> None:
-    """A weight's target is its place in `scores`, counted from REACH characters before its value."""
-    size = values.shape[1]
-    for first in range(0, size, _STRETCH):
-        last = min(first + _STRETCH, size)
+    """Weights come a lane's worth at a time. Their target is their place in `scores`, counted from
+    REACH characters before the value that they belong to."""
+    for first in range(0, values.shape[1], _STRETCH):
+        found = 0
         for stream in streams:
-            row = values[stream]
-            for i in range(first, last):
-                prefetch(table, home(table, key_of(stream, row[np.uint32(i)])))
-            found = 0
-            for i in range(first, last):
-                run = table[np.uint32(row_of(table, key_of(stream, row[np.uint32(i)]))), 1]
-                runs[found, 0], runs[found, 1] = run, i * width
+            row = values[stream, first : first + _STRETCH]
+            for i in range(len(row)):
+                run = table[np.uint32(row_of(table, key_of(stream, row[i]))), 1]
+                runs[np.uint32(found), 0], runs[np.uint32(found), 1] = run, (first + i) * width
                 found += run != 0
-            for k in range(found):
-                start, place = runs[k, 0] >> RUN_BITS, np.uint64(runs[k, 1])
-                for w in range(start, start + (runs[k, 0] & ((1 << RUN_BITS) - 1))):
-                    scores[place + targets[np.uint64(w)]] += weights[np.uint64(w)]
+        for k in range(found):
+            prefetch(weights, (runs[np.uint32(min(k + _AHEAD, found - 1)), 0] >> RUN_BITS) * WIDTH)
+            start, place = runs[k, 0] >> RUN_BITS, runs[k, 1]
+            for w in range(start, start + (runs[k, 0] & ((1 << RUN_BITS) - 1))):
+                at = place + targets[np.uint32(w)]
+                store(scores, at, add(load(scores, at), load(weights, w * WIDTH)))
 
 
 @vector_step
@@ -49,7 +51,7 @@ def _exponentiate(scores: Array, width: int, powers: Array) -> None:
             best = larger(best, load(scores, at + lane))
         shift = spread(-largest(best))
         for lane in range(0, width, WIDTH):
-            store(scores, at + lane, larger(add(load(scores, at + lane), shift), spread(_FLOOR)))
+            store(scores, at + lane, larger(add(load(scores, at + lane), shift), spread(FLOOR)))
     one = np.float32(1)
     bits = powers.view(np.int32)
     for i in range(len(scores)):
@@ -63,51 +65,56 @@ def _exponentiate(scores: Array, width: int, powers: Array) -> None:
 
 
 @step
-def _rescale(values: Array, at: int, width: int) -> None:
+def _scale(values: Array, at: int, width: int) -> Any:
+    """What brings one character's values to a sum of 1."""
     sums = load(values, at)
     for lane in range(WIDTH, width, WIDTH):
         sums = add(sums, load(values, at + lane))
-    factor = spread(np.float32(1) / total(sums))
-    for lane in range(0, width, WIDTH):
-        store(values, at + lane, times(load(values, at + lane), factor))
+    return spread(np.float32(1) / total(sums))
 
 
 @step
-def _forward(states: Array, moves: Array, labels: int, width: int, alphas: Array, bests: Array) -> None:
-    """Fill `alphas` with the sum over the paths to each label, and `bests` with the best of them."""
+def _sweep(
+    states: Array, moves: Array, arrivals: Array, labels: int, width: int, alphas: Array, bests: Array, betas: Array
+) -> None:
+    """The sum over the paths to each label, the best of them, and the sum over the paths from it.
+
+    All three include the label's own state. They run in one loop, two labels at a time, because
+    each alone would leave the processor waiting on its own last result.
+    """
+    last = len(states) - width
     for j in range(width):
         alphas[j] = bests[j] = states[j] * (j < labels)
-    for at in range(width, len(states), width):
+        betas[last + j] = states[last + j] * (j < labels)
+    for before in range(0, last, width):
+        at, after = before + width, last - before
+        alpha_scale, best_scale = _scale(alphas, before, width), _scale(bests, before, width)
+        beta_scale = _scale(betas, after, width)
         for lane in range(0, width, WIDTH):
-            summed = best = spread(0.0)
-            for i in range(labels):
-                move = load(moves, i * width + lane)
-                summed = add(summed, times(move, spread(alphas[np.uint64(at - width + i)])))
-                best = larger(best, times(move, spread(bests[np.uint64(at - width + i)])))
+            alpha = best = beta = spread(0.0)
+            for i in range(0, labels, 2):
+                row, left, right = i * width + lane, np.uint64(before + i), np.uint64(after + i)
+                even, odd = load(moves, row), load(moves, row + width)
+                alpha = add(alpha, add(times(even, spread(alphas[left])), times(odd, spread(alphas[left + _ONE]))))
+                best = larger(best, larger(times(even, spread(bests[left])), times(odd, spread(bests[left + _ONE]))))
+                even, odd = load(arrivals, row), load(arrivals, row + width)
+                beta = add(beta, add(times(even, spread(betas[right])), times(odd, spread(betas[right + _ONE]))))
             state = load(states, at + lane)
-            store(alphas, at + lane, times(summed, state))
-            store(bests, at + lane, times(best, state))
-        _rescale(alphas, at, width)
-        _rescale(bests, at, width)
+            store(alphas, at + lane, times(times(alpha, alpha_scale), state))
+            store(bests, at + lane, times(times(best, best_scale), state))
+            store(betas, after - width + lane, times(times(beta, beta_scale), load(states, after - width + lane)))
 
 
 @step
-def _backward(states: Array, arrivals: Array, labels: int, width: int, alphas: Array, betas: Array) -> None:
-    """Turn `alphas` into marginals. `betas` is room for two characters."""
-    for lane in range(0, width, WIDTH):
-        store(betas, lane, spread(1.0))
-    for at in range(len(states) - width, -1, -width):
-        for lane in range(0, width, WIDTH):
-            beta = load(betas, lane)
-            store(alphas, at + lane, times(load(alphas, at + lane), beta))
-            store(betas, width + lane, times(load(states, at + lane), beta))
-        _rescale(alphas, at, width)
-        _rescale(betas, width, width)
-        for lane in range(0, width, WIDTH):
-            summed = spread(0.0)
-            for j in range(labels):
-                summed = add(summed, times(load(arrivals, j * width + lane), spread(betas[np.uint64(width + j)])))
-            store(betas, lane, summed)
+def _combine(states: Array, width: int, alphas: Array, betas: Array) -> None:
+    """Turn `alphas` into marginals."""
+    for at in range(0, len(states), width):
+        scale = _scale(alphas, at, width)
+        for lane in range(at, at + width, WIDTH):
+            store(alphas, lane, times(times(load(alphas, lane), scale), over(load(betas, lane), load(states, lane))))
+        scale = _scale(alphas, at, width)
+        for lane in range(at, at + width, WIDTH):
+            store(alphas, lane, times(load(alphas, lane), scale))
 
 
 @step
@@ -148,10 +155,10 @@ def decode(
     """
     width, size = len(bias), values.shape[1]
     most = longest(edges)
-    path, marginals = np.empty(size, np.int32), np.empty(size * width, np.float32)
-    scores = np.empty((most + 2 * REACH) * width, np.float32)
-    bests, betas = np.empty(most * width, np.float32), np.empty(2 * width, np.float32)
-    runs = np.empty((_STRETCH, 2), np.int64)
+    path, marginals = np.empty(size, np.int32), aligned_zeros(size * width)
+    scores = aligned_zeros((most + 2 * REACH) * width)
+    bests, betas = aligned_zeros(most * width), aligned_zeros(most * width)
+    runs = np.empty((_STRETCH * len(streams) + 1, 2), np.int64)
     for t in range(len(edges) - 1):
         first, last = edges[t], edges[t + 1]
         if first == last:
@@ -162,9 +169,9 @@ def decode(
         _add_features(values[:, first:last], streams, table, targets, weights, width, scores, runs)
         states, alphas = scores[REACH * width : (REACH + last - first) * width], marginals[first * width : last * width]
         _exponentiate(states, width, bests)
-        _forward(states, moves, labels, width, alphas, bests)
+        _sweep(states, moves, arrivals, labels, width, alphas, bests, betas)
         _trace_back(bests, arrivals, width, path[first:last])
-        _backward(states, arrivals, labels, width, alphas, betas)
+        _combine(states, width, alphas, betas)
     return path, marginals.reshape(size, width)
 
 

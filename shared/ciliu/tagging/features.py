@@ -28,8 +28,6 @@ STREAMS = (
     Stream("pair", "characters", (-2, -1, 0, 1)),
     Stream("shape", "shape"),
     Stream("word", "words"),
-    Stream("word before", "words"),
-    Stream("word after", "words"),
     Stream("word ending", "words"),
     Stream("tag", "tags", (-1, 0, 1)),
     Stream("match", "matches"),
@@ -39,7 +37,7 @@ STREAMS = (
     Stream("coarse clusters", "clusters", (-1, 0)),
     Stream("exact character", "vectors"),
 )
-(_CHAR, _PAIR, _SHAPE, _WORD, _BEFORE, _AFTER, _ENDING, _TAG, _MATCH, _DISCOVERED, _SEEN, _FINE, _COARSE, EXACT) = (
+(_CHAR, _PAIR, _SHAPE, _WORD, _ENDING, _TAG, _MATCH, _DISCOVERED, _SEEN, _FINE, _COARSE, EXACT) = (
     range(len(STREAMS))
 )
 GROUPS = tuple(dict.fromkeys(stream.group for stream in STREAMS))
@@ -95,7 +93,7 @@ def _describe_characters(text: Array, table: Array, clusters: Array, forms: Arra
 @step
 def _describe_words(text: Array, table: Array, starts: Array, forms: Array, tags: Array, values: Array) -> None:
     """`tags[i]` is the dictionary tag of the token that starts at i."""
-    start, previous = 0, 1
+    start = 0
     while start < len(text):
         end, word = start + 1, extend(0, forms[start])
         while not starts[end]:
@@ -109,11 +107,7 @@ def _describe_words(text: Array, table: Array, starts: Array, forms: Array, tags
             values[_WORD, i] = (word << 2 | place) * (place != 3)
             values[_ENDING, i] = (forms[end - 1] << 2 | place) * (place < 2)
             values[_TAG, i] = (tag << 5 | min(end - start, 5) << 2 | place) + 1
-            values[_BEFORE, i] = previous * (i == start)
-            values[_AFTER, i] = 0
-        if start > 0:
-            values[_AFTER, start - 1] = word
-        start, previous = end, word
+        start = end
 
 
 @step

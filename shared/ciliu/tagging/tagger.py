@@ -9,7 +9,7 @@ import numpy as np
 
 from ciliu.compiled.hashing import table_of
 from ciliu.compiled.kernels import Array
-from ciliu.compiled.lanes import WIDTH
+from ciliu.compiled.lanes import WIDTH, aligned_zeros
 from ciliu.compiled.threads import map_ordered
 from ciliu.tagging import decoding
 from ciliu.tagging.features import REACH, STREAMS, Extractor
@@ -17,7 +17,7 @@ from ciliu.tagging.model import Model
 from ciliu.tagging.spans import Entity
 from ciliu.text.codepoints import batches, frozen, pack
 
-BATCH = 1 << 14
+BATCH = 1 << 13
 _LONGEST_SEQUENCE = 1 << 15  # a longer text is decoded in stretches that end at a sentence's end
 _SENTENCE_ENDS = np.array([ord(c) for c in "\n。！？"])
 
@@ -121,15 +121,20 @@ def _lay_out(model: Model) -> tuple[Array, Array, Array, Array, Array, Array, Ar
     """The model's weights as `decoding.decode` takes them."""
     labels = len(model.labels)
     width = -(-labels // WIDTH) * WIDTH
-    weights = model.weights[np.argsort(model.weights["key"], kind="stable")]
-    keys, starts, counts = np.unique(weights["key"], return_index=True, return_counts=True)
-    busiest = np.argsort(-counts, kind="stable")
-    table = table_of(keys[busiest], (starts << decoding.RUN_BITS | counts)[busiest], spare=2)
+    weights = model.weights
+    keys, owners = np.unique(weights["key"], return_inverse=True)
+    places = (REACH - weights["offset"].astype(np.int64)) * width + weights["label"]
+    lanes, lane_of = np.unique(owners << 32 | places // WIDTH * WIDTH, return_inverse=True)
+    packed = aligned_zeros(len(lanes) * WIDTH)
+    packed[lane_of * WIDTH + places % WIDTH] = weights["weight"]
+    counts = np.bincount(lanes >> 32, minlength=len(keys))
+    busiest = np.argsort(-np.bincount(owners, minlength=len(keys)), kind="stable")
+    table = table_of(keys[busiest], ((np.cumsum(counts) - counts) << decoding.RUN_BITS | counts)[busiest], spare=4)
     streams = np.intersect1d((keys & 31) - 1, np.arange(len(STREAMS)))
-    targets = ((REACH - weights["offset"].astype(np.int64)) * width + weights["label"]).astype(np.uint32)
     bias = np.full(width, -1e4, np.float32)
     bias[:labels] = 0
     bias[model.labels.index("O")] = -model.penalty
-    moves = np.zeros((width, width), np.float32)
-    moves[:labels, :labels] = np.exp(np.maximum(model.transitions - model.transitions.max(), -30))
-    return streams, table, targets, weights["weight"].copy(), bias, moves.ravel(), moves.T.ravel(), labels
+    moves, arrivals = aligned_zeros(2 * width * width).reshape(2, width, width)
+    moves[:labels, :labels] = np.exp(np.maximum(model.transitions - model.transitions.max(), decoding.FLOOR))
+    arrivals[:] = moves.T
+    return streams, table, lanes.astype(np.uint32), packed, bias, moves.ravel(), arrivals.ravel(), labels

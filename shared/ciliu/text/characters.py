@@ -68,8 +68,10 @@ def character_table() -> Array:
     return cached_arrays(name, 1, lambda: [_build()])[0]
 
 
-def plain(text: str) -> str:
-    return decode(character_table()[encode(text)] & _POINT)
+def narrow(text: str) -> str:
+    """Full-width ASCII as half-width."""
+    points = encode(text)
+    return decode(np.where((points > 0xFF00) & (points < 0xFF5F), points - 0xFEE0, points))
 
 
 def simple(text: str) -> str:

@@ -1,0 +1,116 @@
+"""The log on Apache Kafka."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import zstandard
+from kafka import TopicPartition
+from kafka.admin import OffsetSpec
+
+from ciliu_services.runtime.logs.interface import LogError, Offsets, Output, Record
+from ciliu_services.runtime.logs.kafka_clients import LARGEST_REQUEST, PATIENCE_MS, Clients, as_log_error, discard, within
+from ciliu_services.runtime.logs.kafka_member import KafkaMember
+from ciliu_services.runtime.logs.kafka_topics import prepare_topics
+from ciliu_services.runtime.settings import Settings
+
+_FRAMING = 4096  # room for a batch's header, and for compression to differ a little
+
+
+class KafkaLog:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._clients = settings, Clients(settings)
+        self._limits: dict[str, int] = {}
+        self._made: dict[str, Any] = {}
+        self._locks = {"admin": threading.Lock(), "producer": threading.Lock()}
+
+    @contextmanager
+    def _client(self, kind: str) -> Iterator[Any]:
+        """One admin client and one plain producer, each made on first use and again after an error."""
+        with self._locks[kind], as_log_error():
+            if kind not in self._made:
+                self._made[kind] = getattr(self._clients, kind)()
+            client = self._made[kind]
+        try:
+            with as_log_error():
+                yield client
+        except LogError:
+            if self._made.get(kind) is client:
+                discard(self._made.pop(kind, None))
+            raise
+
+    def prepare(self) -> str:
+        with self._client("admin") as admin:
+            identity, self._limits = prepare_topics(admin, self._settings)
+        return identity
+
+    def append(self, outputs: Sequence[Output]) -> None:
+        with self._client("producer") as producer:
+            within(self._clients.timeout + len(outputs) / 5000, lambda: self._clients.send(producer, outputs))
+
+    def fits(self, output: Output) -> bool:
+        """The broker measures a message after compression."""
+        size, limit = len(output.value or b""), self._limits[output.topic] - _FRAMING
+        return size <= limit or (size < LARGEST_REQUEST - _FRAMING and len(zstandard.compress(output.value or b"")) * 1.05 <= limit)
+
+    def reader(self, starts: Mapping[str, int]) -> "_Reader":
+        positions = {}
+        for topic, start in starts.items():
+            ends = self.ends(topic)
+            for partition, first in self.starts(topic).items():
+                wanted = min(start, ends[partition]) if start >= 0 else ends[partition] + start
+                positions[TopicPartition(self._clients.prefix + topic, partition)] = max(wanted, first)
+        return _Reader(self._clients, positions)
+
+    def member(self, group: str, topic: str, exclusive: bool = False) -> KafkaMember:
+        return KafkaMember(self._clients, group, topic, exclusive)
+
+    def _offsets(self, topic: str, spec: OffsetSpec) -> Offsets:
+        name = self._clients.prefix + topic
+        with self._client("admin") as admin:
+            if not (partitions := admin.describe_topics([name])[0]["partitions"]):
+                raise LogError(f"topic {name} is missing")
+            found = admin.list_partition_offsets({TopicPartition(name, p["partition_index"]): spec for p in partitions})
+        return {tp.partition: place.offset for tp, place in found.items()}
+
+    def starts(self, topic: str) -> Offsets:
+        return self._offsets(topic, OffsetSpec.EARLIEST)
+
+    def ends(self, topic: str) -> Offsets:
+        return self._offsets(topic, OffsetSpec.LATEST)
+
+    def committed(self, group: str) -> Offsets:
+        name = self._clients.prefix + group
+        with self._client("admin") as admin:
+            return {tp.partition: place.offset for tp, place in admin.list_group_offsets(name)[name].items()}
+
+    def trim(self, topic: str, before: int) -> None:
+        with self._client("admin") as admin:
+            admin.delete_records({TopicPartition(self._clients.prefix + topic, 0): before})
+
+    def close(self) -> None:
+        while self._made:
+            discard(self._made.popitem()[1])
+
+
+class _Reader:
+    def __init__(self, clients: Clients, positions: dict[TopicPartition, int]) -> None:
+        self._clients = clients
+        with as_log_error():
+            self._consumer = clients.consumer()
+            self._consumer.assign(list(positions))
+            for partition, position in positions.items():
+                self._consumer.seek(partition, position)
+
+    def poll(self) -> list[Record]:
+        with as_log_error():
+            return self._clients.poll(self._consumer)
+
+    def reached(self, topic: str, ends: Offsets) -> bool:
+        name = self._clients.prefix + topic
+        with as_log_error():
+            return all((self._consumer.position(TopicPartition(name, p), PATIENCE_MS) or 0) >= end for p, end in ends.items())
+
+    def close(self) -> None:
+        discard(self._consumer)

@@ -1,0 +1,147 @@
+"""Making kafka-python clients, and keeping their faults inside `LogError`."""
+
+import logging
+import ssl
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
+from kafka.errors import KafkaError
+
+from ciliu_services.runtime.logs.interface import LogError, Output, Record
+from ciliu_services.runtime.settings import Settings
+
+POLL_MS = 100  # no less: a group join that ends between two polls is dropped
+PATIENCE_MS = 10_000
+LARGEST_REQUEST = 64 << 20
+
+_PRODUCER_BATCH = 256 << 10
+# A group gives a lone partition to the member whose name sorts first. With this name that is the
+# oldest process, so a standby that joins does not take over.
+_CLIENT = f"ciliu-{time.time_ns()}"
+
+logging.getLogger("kafka").setLevel(logging.CRITICAL)  # it logs each retry; we report what is raised
+
+
+@contextmanager
+def as_log_error() -> Iterator[None]:
+    try:
+        yield
+    except (KafkaError, OSError) as error:
+        raise LogError(f"Kafka: {str(error)[:200] or type(error).__name__}") from error
+
+
+def within(seconds: float, action: Callable[[], object]) -> None:
+    """The watchdog: transactional calls have no timeout of their own, and hang while the broker is down."""
+    errors: list[Exception] = []
+
+    def run() -> None:
+        try:
+            action()
+        except Exception as error:
+            errors.append(error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    thread.join(seconds)
+    if thread.is_alive():
+        raise LogError(f"Kafka did not answer within {seconds:g} seconds")
+    with as_log_error():
+        if errors:
+            raise errors[0]
+
+
+def discard(client: Any) -> None:
+    """Close a client that may be broken, without waiting long for it."""
+
+    def close() -> None:
+        if isinstance(client, KafkaProducer):
+            client.flush = lambda timeout: None  # or `close` would raise before it stops the sender
+            client.close(timeout=0)
+        elif isinstance(client, KafkaConsumer):
+            client.close(autocommit=False, timeout_ms=1500)
+        elif client:
+            client.close()
+
+    with suppress(Exception):
+        within(2, close)
+
+
+class Clients:
+    def __init__(self, settings: Settings) -> None:
+        self.prefix = settings.prefix
+        self.timeout = settings.session_timeout
+        tls = bool(settings.tls or settings.tls_ca or settings.tls_cert)
+        self._shared: dict[str, Any] = {
+            "bootstrap_servers": (settings.kafka or "").split(","),
+            "client_id": _CLIENT,
+            "bootstrap_timeout_ms": 3000,
+            "reconnect_backoff_max_ms": 1000,
+            "security_protocol": ("SASL_" if settings.sasl_username else "") + ("SSL" if tls else "PLAINTEXT"),
+        }
+        if tls:
+            context = self._shared["ssl_context"] = ssl.create_default_context(cafile=settings.tls_ca)
+            if settings.tls_cert:
+                context.load_cert_chain(settings.tls_cert, settings.tls_key)
+        if settings.sasl_username:
+            self._shared |= {
+                "sasl_mechanism": settings.sasl_mechanism,
+                "sasl_plain_username": settings.sasl_username,
+                "sasl_plain_password": settings.sasl_password,
+            }
+
+    def admin(self) -> KafkaAdminClient:
+        return KafkaAdminClient(**self._shared, request_timeout_ms=PATIENCE_MS)
+
+    def producer(self, transactional_id: str | None = None) -> KafkaProducer:
+        return KafkaProducer(
+            **self._shared,
+            transactional_id=transactional_id,
+            transaction_timeout_ms=int(self.timeout * 1000),
+            max_block_ms=PATIENCE_MS,
+            compression_type="zstd",
+            batch_size=_PRODUCER_BATCH,
+            linger_ms=1000,  # every write ends with a flush
+            max_request_size=LARGEST_REQUEST,
+            allow_auto_create_topics=False,
+            metrics_enabled=False,
+        )
+
+    def consumer(self, group: str | None = None) -> KafkaConsumer:
+        """In a group it never resets its offset by itself, so that lost records are noticed."""
+        return KafkaConsumer(
+            **self._shared,
+            group_id=group and self.prefix + group,
+            isolation_level="read_committed",
+            enable_auto_commit=False,
+            auto_offset_reset="none" if group else "earliest",
+            session_timeout_ms=int(self.timeout * 1000),
+            heartbeat_interval_ms=int(min(self.timeout / 4, 1) * 1000),
+            request_timeout_ms=int(self.timeout * 1000) + PATIENCE_MS,
+            max_poll_records=5000,
+            fetch_max_bytes=1 << 20,
+            max_partition_fetch_bytes=256 << 10,
+            fetch_max_wait_ms=POLL_MS,
+            allow_auto_create_topics=False,
+            metrics_enabled=False,
+        )
+
+    def poll(self, consumer: KafkaConsumer) -> list[Record]:
+        skip = len(self.prefix)
+        polled = consumer.poll(timeout_ms=POLL_MS)
+        return [Record(r.topic[skip:], r.partition, r.offset, r.timestamp / 1000, r.value) for own in polled.values() for r in own]
+
+    def send(self, producer: KafkaProducer, outputs: Sequence[Output]) -> None:
+        """Returns once all are acknowledged. `flush` alone would hide failures."""
+        sizes = {topic: len(producer.partitions_for(self.prefix + topic)) for topic in {output.topic for output in outputs}}
+        futures = [
+            producer.send(self.prefix + topic, value, None if value is not None else b"", partition=partition % sizes[topic] if partition >= 0 else None)
+            for topic, value, partition in outputs
+        ]
+        producer.flush()
+        for future in futures:
+            if not future.succeeded():
+                future.get(PATIENCE_MS / 1000)

@@ -1,0 +1,51 @@
+"""Times as people write them."""
+
+import math
+import re
+import unicodedata
+from datetime import UTC, date, datetime, time
+
+from ciliu.errors import CiliuError
+
+_CHINESE = str.maketrans({"年": "-", "月": "-", "日": " ", "号": " ", "號": " ", "时": ":", "時": ":", "点": ":", "分": ":", "秒": ""})
+_HALF_DAYS = re.compile(r"(上午|下午)\s*([\d:]+)")
+_EPOCH = re.compile(r"-?\d{9,}(\.\d+)?|\d(\.\d+)?[eE]\+?\d+")
+_MILLISECONDS_FROM = 1e11  # as seconds this would be the year 5138
+_LAST_SECOND = 253402300799  # of the year 9999
+_UNREADABLE = "the time is not a date such as 2024-01-05, 2024/1/5 or 2024年1月5日, nor epoch seconds or milliseconds"
+
+
+def _from_text(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        from dateutil import parser
+
+    text = _HALF_DAYS.sub(lambda m: f" {m[2].rstrip(':')} {'AM' if m[1] == '上午' else 'PM'}", text.translate(_CHINESE))
+    text = re.sub(r"(?<![\d:])(\d\d?):$", r"\1:00", text.strip()).rstrip(":")
+    day_first = [False] if re.match(r"\d{4}", text) else [False, True]
+    try:
+        # Two defaults, so that a missing year, month or day shows as two readings.
+        readings = {parser.parse(text, default=datetime(n, n, n), dayfirst=d) for d in day_first for n in (1, 3)}
+    except (ValueError, OverflowError) as error:
+        raise CiliuError(_UNREADABLE) from error
+    if len(readings) > 1:
+        raise CiliuError("the date is incomplete, or its day and month could be either way round; write it as 2024-01-05")
+    return readings.pop()
+
+
+def parse_time(value: object) -> float | None:
+    """Seconds since the epoch, or None for a blank. A time with no zone is UTC."""
+    if isinstance(value, int) and 1900_01_01 <= value <= 2200_01_01:
+        value = str(value)
+    if isinstance(value, str):
+        text = unicodedata.normalize("NFKC", value[:100]).strip()
+        value = float(text) if _EPOCH.fullmatch(text) else _from_text(text) if text else None
+    if value is None:
+        return None
+    if isinstance(value, date):
+        moment = value if isinstance(value, datetime) else datetime.combine(value, time())
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    if isinstance(value, bool) or not isinstance(value, int | float) or abs(value) > _LAST_SECOND * 1000 or math.isnan(value):
+        raise CiliuError(_UNREADABLE)
+    return value / 1000 if abs(value) >= _MILLISECONDS_FROM else float(value)

@@ -1,0 +1,60 @@
+"""Which discovered words are people's names. A patient's name, repeated, looks just like a new word."""
+
+from collections.abc import Collection, Sequence
+
+import msgspec
+import numpy as np
+
+from ciliu.compiled.kernels import Array
+from ciliu.counting.corpus import Corpus
+from ciliu.discovery.usage import Usage, measure_usage
+from ciliu.privacy.people import person_chances
+from ciliu.segmentation.lexicon import Lexicon
+from ciliu.segmentation.segmenter import Segmenter
+from ciliu.tagging.tagger import Tagger
+from ciliu.vocabulary.entries import Entry, Vocabulary
+
+_LEAST_CHANCE = 0.25
+_PERSON_TAGS = [b"nr", b"nrfg", b"nrt", b""]  # an untagged word may be anything
+
+
+def suspects(entries: Sequence[Entry], base: Lexicon) -> Array:
+    """Words worth asking the tagger about: new ones, and those that the base lists as names."""
+    nodes = base.find([entry.word for entry in entries])
+    ordinary = np.isin(nodes, base.nodes[~np.isin(base.base.tags, _PERSON_TAGS)])
+    return ~ordinary & np.array([len(entry.word) > 1 and not entry.word.isascii() for entry in entries], bool)
+
+
+def holds_name(text: str, names: Collection[str]) -> bool:
+    return any(text[start:end] in names for end in range(2, len(text) + 1) for start in range(max(end - 16, 0), end - 1))
+
+
+def with_names_marked(entries: Sequence[Entry], usage: Usage, tagger: Tagger) -> list[Entry]:
+    """A word is marked if, over its sampled contexts, two of its characters are likely part of a name."""
+    chances = person_chances(tagger, [passage for _, passage, _ in usage.contexts]).tolist()
+    sums, samples, at = np.zeros(len(entries)), np.zeros(len(entries)), 0
+    for word, passage, start in usage.contexts:
+        sums[word] += sorted(chances[at + start : at + min(start + len(entries[word].word), len(passage))])[-2]
+        samples[word] += 1
+        at += len(passage)
+    names = {entries[i].word for i in np.flatnonzero(sums > _LEAST_CHANCE * samples)}
+    return [
+        msgspec.structs.replace(entry, name=True) if entry.word in names or (not entry.known and holds_name(entry.word, names)) else entry
+        for entry in entries
+    ]
+
+
+def mark_names(vocabulary: Vocabulary, corpus: Corpus, base: Lexicon, tagger: Tagger) -> Vocabulary:
+    """The vocabulary of this corpus, with `name` set on its entries."""
+    entries, lexicon = vocabulary.entries, Segmenter(vocabulary, base).lexicon
+    usage = measure_usage(corpus, lexicon, [entry.word for entry in entries], suspects(entries, base))
+    return vocabulary.with_entries(with_names_marked(entries, usage, tagger))
+
+
+def without_names(entry: Entry, names: Collection[str]) -> Entry:
+    """Drop each neighbour that, beside the word, would spell one of these names."""
+    if not entry.evidence or not names:
+        return entry
+    left = tuple(unit for unit in entry.evidence.left if not holds_name(unit + entry.word, names))
+    right = tuple(unit for unit in entry.evidence.right if not holds_name(entry.word + unit, names))
+    return msgspec.structs.replace(entry, evidence=msgspec.structs.replace(entry.evidence, left=left, right=right))

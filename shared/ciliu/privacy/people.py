@@ -1,0 +1,33 @@
+"""Finding people, whatever a model calls them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ciliu.compiled.kernels import Array
+from ciliu.compiled.threads import map_ordered
+from ciliu.tagging.tagger import BATCH, Tagger
+from ciliu.text.codepoints import batches
+
+_PERSON_TYPES = {"per", "person", "people", "name", "per.nam", "nr", "patient", "doctor", "人名", "姓名", "人物"}
+
+
+def is_person(kind: str) -> bool:
+    return kind.casefold() in _PERSON_TYPES
+
+
+def taggers_for_people(tagger: Tagger) -> list[Tagger]:
+    """The starter model joins any other, which may know no people or few."""
+    starter = Tagger.load()
+    return [tagger] if tagger.model.name == starter.model.name else [tagger, starter]
+
+
+def person_chances(tagger: Tagger, texts: Sequence[str]) -> Array:
+    """For each character of these texts, the highest chance that any model gives it of being in a name."""
+    taggers = taggers_for_people(tagger)
+
+    def chances(batch: list[str]) -> Array:
+        decoded = (t.decode(batch, t.weighing(list(filter(is_person, t.types)))) for t in taggers)
+        return np.max([each.chances.sum(axis=1) for each in decoded], axis=0)
+
+    return np.concatenate([np.zeros(0), *map_ordered(chances, batches(texts, BATCH))])

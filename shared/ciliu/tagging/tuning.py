@@ -1,0 +1,41 @@
+"""Choosing, on documents that a model was not trained on, its O penalty and its redaction threshold."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ciliu.evaluation.scores import score_spans
+from ciliu.tagging.features import Extractor
+from ciliu.tagging.model import DEFAULT_THRESHOLD, Model
+from ciliu.tagging.spans import Example
+from ciliu.tagging.tagger import Tagger
+
+HIDDEN_SHARE = 0.97
+_PENALTIES = (0.0, 0.1, 0.2, -0.1, 0.3, -0.2, 0.5, 0.75)
+_WORTHWHILE = 0.002  # a smaller gain in F1 is likelier to be noise
+_LEAST_CHARACTERS = 100  # of entities, for the threshold to mean anything
+_THRESHOLD_RANGE = (1e-4, 0.1)
+
+
+def with_best_penalty(model: Model, extractor: Extractor, dev: Sequence[Example]) -> tuple[Model, float]:
+    """Also return its strict span F1."""
+    best, best_f1 = model, -1.0
+    for penalty in _PENALTIES:
+        tried = replace(model, penalty=penalty)
+        f1 = score_spans(dev, Tagger(tried, extractor).tag_many(example.text for example in dev))[0].f1
+        if f1 > best_f1 + _WORTHWHILE:
+            best, best_f1 = tried, f1
+    return best, best_f1
+
+
+def threshold_for(tagger: Tagger, dev: Sequence[Example], types: Sequence[str], share: float = HIDDEN_SHARE) -> float:
+    """The highest threshold that hides this share of the characters in entities of these types."""
+    edges, _, chances = tagger.decode([example.text for example in dev], tagger.weighing(types))
+    private = np.zeros(len(chances), bool)
+    for first, example in zip(edges.tolist(), dev, strict=False):
+        for entity in example.entities:
+            private[first + entity.start : first + entity.end] |= entity.type in types
+    if private.sum() < _LEAST_CHARACTERS:
+        return DEFAULT_THRESHOLD
+    return float(np.clip(np.quantile(chances.sum(axis=1)[private], 1 - share), *_THRESHOLD_RANGE))
