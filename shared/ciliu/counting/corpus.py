@@ -1,6 +1,7 @@
 """Blocks gathered for several passes, whatever their source and however large."""
 
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from pathlib import Path
 from typing import TypeVar
 
@@ -29,6 +30,9 @@ class Corpus:
         spare = memory - _RESERVED
         self.budget = Budget(max(spare - (200 << 20), 0) * 6 // 10, folder)
         self.most_grams = (spare - self.budget.size) // _BYTES_A_GRAM
+        self._fill(blocks)
+
+    def _fill(self, blocks: Iterable[Block]) -> None:
         self.characters = self.counted_units = self.documents = 0
         self._shelf = Shelf(self.budget)
         self._blocks: list[list[Shelved]] = []
@@ -41,6 +45,12 @@ class Corpus:
     @classmethod
     def of_texts(cls, texts: Iterable[str], memory: int = DEFAULT_MEMORY) -> "Corpus":
         return cls(map_ordered(Block.of, batches(texts, _BLOCK)), memory)
+
+    def beside(self, texts: Iterable[str]) -> "Corpus":
+        """Another corpus, within the same memory as this one."""
+        other = copy(self)
+        other._fill(map_ordered(Block.of, batches(texts, _BLOCK)))
+        return other
 
     def __iter__(self) -> Iterator[Block]:
         return (Block(*(array.read() for array in arrays)) for arrays in self._blocks)

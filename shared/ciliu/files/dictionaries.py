@@ -63,9 +63,9 @@ def _has_header(lines: list[str]) -> bool:
     return any(find_field(row, _WORD) is not None and find_field(row, _COUNT + _TAG) is not None for row in cells)
 
 
-def read_dictionary(path: PathLike, encoding: str | None = None) -> Iterator[Row]:
+def read_dictionary(path: PathLike | Source, encoding: str | None = None) -> Iterator[Row]:
     """A line is `word [count] [tag]`. A word that ends in a number, such as `iPhone 15`, needs its count."""
-    for source in find_sources([path]):
+    for source in [path] if isinstance(path, Source) else find_sources([path]):
         opened = Opened(source, Reading(encoding))
         if "json" in opened.shape:
             for line, value in opened.objects():

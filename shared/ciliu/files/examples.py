@@ -30,7 +30,7 @@ def _entity(span: Any, text: str | None) -> Entity:
 
 
 def _from_objects(opened: Opened, need_text: bool) -> Iterator[Example]:
-    for number, (line, record) in enumerate(opened.objects()):
+    for line, record in opened.objects():
         if need_text or not isinstance(record, dict):
             text, _, key, _ = next(opened.records([(line, record)]))
         else:
@@ -39,7 +39,7 @@ def _from_objects(opened: Opened, need_text: bool) -> Iterator[Example]:
         if not isinstance(spans, list):
             raise opened.source.error(line, 'expected a list under "entities"')
         try:
-            yield Example(text or "", [_entity(span, text) for span in spans], number if key is None else key)
+            yield Example(text or "", [_entity(span, text) for span in spans], line if key is None else key)
         except (ValueError, msgspec.ValidationError) as error:
             raise opened.source.error(line, "each entity needs a type, and a start before its end, within the text") from error
 

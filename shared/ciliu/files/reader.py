@@ -133,11 +133,16 @@ class Opened:
             line = 1
             for texts in self.line_batches:
                 yield Batch(self.source, texts, range(line, line := line + len(texts)), *[[None] * len(texts)] * 2)
+        elif self.shape == "jsonl":
+            line = 1
+            for lines in self.line_batches:
+                yield from self._batched(self.records(json_lines(self.source, iter(lines), line)))
+                line += len(lines)
         elif self.shape == "articles":
             articles = enumerate(read_articles(self.source, self.lines()), 1)
             yield from self._batched((article.text, number, article.id, None) for number, article in articles)
         else:
-            yield from self._batched(self.records(self.objects()) if "json" in self.shape else self._table_records())
+            yield from self._batched(self.records(self.objects()) if self.shape == "json" else self._table_records())
 
     def _batched(self, records: Iterator[tuple[str, int, Any, Any]]) -> Iterator[Batch]:
         while True:

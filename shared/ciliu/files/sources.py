@@ -1,6 +1,7 @@
 """Where input comes from: files, folders, globs and standard input, compressed or not."""
 
 import glob
+import io
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -22,6 +23,7 @@ _CLUTTER = (".", "~$", "Thumbs.db", "desktop.ini", "__MACOSX")  # what systems a
 @dataclass(frozen=True)
 class Source:
     path: str  # "-" for standard input
+    data: bytes | None = None  # content that is at hand; `path` then only names it
 
     def __str__(self) -> str:
         return "standard input" if self.path == "-" else self.path
@@ -37,6 +39,9 @@ class Source:
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
+        if self.data is not None:
+            yield io.BytesIO(self.data)
+            return
         try:
             raw = sys.stdin.buffer if self.path == "-" else Path(self.path).open("rb")
         except OSError as error:

@@ -31,7 +31,7 @@ from ciliu.vocabulary.base import Base, load_base
 log = logging.getLogger(__name__)
 
 BASELINE = Recipe(c1=0.1, c2=0.1, iterations=100)
-RECIPES = (Recipe(c1=0.1, c2=1.0, iterations=60), Recipe(c1=0.3, c2=0.2, iterations=60))  # the first is the default
+RECIPES = (Recipe(c1=0.05, c2=1.0, iterations=50), Recipe(c1=0.15, c2=0.15, iterations=50))  # the first is the default
 _HELD_OUT = 8  # without a dev set, one example in this many sets the threshold
 _MOST_TYPES = 100
 _LARGE = 300_000  # characters; beyond this, features seen once cost time and add nothing

@@ -12,7 +12,7 @@ from ciliu.tagging.spans import Example
 from ciliu.tagging.tagger import Tagger
 
 HIDDEN_SHARE = 0.97
-_PENALTIES = (0.0, 0.1, 0.2, -0.1, 0.3, -0.2, 0.5, 0.75)
+_PENALTIES = (0.0, 0.15, -0.15, 0.3, -0.3, 0.5)
 _WORTHWHILE = 0.002  # a smaller gain in F1 is likelier to be noise
 _LEAST_CHARACTERS = 100  # of entities, for the threshold to mean anything
 _THRESHOLD_RANGE = (1e-4, 0.1)

@@ -117,7 +117,7 @@ class EmbeddedLog:
         return True
 
     def reader(self, starts: Mapping[str, int]) -> "_Reader":
-        first = {t: max(start if start >= 0 else self.ends(t)[0] + start, self.starts(t)[0]) for t, start in starts.items()}
+        first = {t: max(min(start, self.ends(t)[0]) if start >= 0 else self.ends(t)[0] + start, self.starts(t)[0]) for t, start in starts.items()}
         return _Reader(self, first)
 
     def member(self, group: str, topic: str, exclusive: bool = False) -> "_Member":

@@ -1,0 +1,3 @@
+from ciliu_services.cli.main import main
+
+main()

@@ -1,0 +1,60 @@
+"""`ciliu up`, `run` and `prepare`."""
+
+import logging
+import signal
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from ciliu.errors import CiliuError
+from ciliu_services.cli.options import with_settings
+from ciliu_services.runtime.settings import SERVICES, Settings
+
+log = logging.getLogger(__name__)
+
+
+def _serve(names: Sequence[str], settings: Settings) -> None:
+    from ciliu_services.cli.process import Process
+    from ciliu_services.runtime.logging import log_as_json
+
+    log_as_json()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with Process(names, settings) as process:
+            process.stop.wait()
+    except KeyboardInterrupt:
+        log.info("Stopped")
+    except (CiliuError, OSError):
+        raise
+    except Exception as error:
+        log.exception("Stopped by an unexpected error")
+        raise typer.Exit(1) from error
+
+
+@with_settings()
+def up(settings: Settings) -> None:
+    """Run all the services in one process, on Kafka or on the embedded log."""
+    _serve(SERVICES, settings)
+
+
+@with_settings()
+def run(settings: Settings, service: Literal["counter", "discoverer", "segmenter", "tagger", "gateway"]) -> None:
+    """Run one service."""
+    _serve([service], settings)
+
+
+def prepare(
+    secrets: Annotated[Path | None, typer.Option(help="Instead, write random tokens and a Grafana password to this folder, if it has none.")] = None,
+) -> None:
+    """Compile every kernel and table now, so that no later run has to."""
+    if secrets:
+        from ciliu_services.gateway.tokens import stored_secret
+
+        for name in ("token", "read-token", "grafana-password"):
+            stored_secret(secrets / name, 0o644)  # containers that mount the folder run as several users
+    else:
+        from ciliu_services.cli.warming import warm_up
+
+        warm_up()

@@ -1,0 +1,38 @@
+"""Filling the caches, by doing a little of everything."""
+
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import ciliu
+from ciliu.compiled.threads import cores
+from ciliu.counting.block import Block
+from ciliu.counting.corpus import Corpus
+from ciliu.privacy.names import mark_names
+from ciliu.segmentation.lexicon import base_lexicon
+
+_TEXTS = [f"{before}词流渠{after}，王芳说王芳在北京。" for before in "用看有学" for after in "好快来了"] * 100
+
+
+def _discovery() -> None:
+    for base in ("jieba", "none"):
+        ciliu.discover(_TEXTS, base=base)
+    ciliu.discover(_TEXTS, method="classic")
+    Block.from_bytes(Block.of(_TEXTS).to_bytes()).texts()
+
+
+def _cutting_and_tagging() -> None:
+    segmenter = ciliu.Segmenter(["词流渠"])
+    segmenter.compile()
+    segmenter.lines(_TEXTS)
+    segmenter.cut_many(_TEXTS, "search")
+    ciliu.Redactor().redact_many(_TEXTS)
+    with Corpus.of_texts(_TEXTS) as corpus:
+        mark_names(ciliu.Vocabulary(), corpus, base_lexicon("jieba"), ciliu.Tagger.load())
+
+
+def warm_up() -> None:
+    """numba compiles on one core, so the two halves get a process each."""
+    base_lexicon("jieba")
+    with ProcessPoolExecutor(min(cores(), 2), get_context("spawn")) as pool:
+        for job in [pool.submit(_discovery), pool.submit(_cutting_and_tagging)]:
+            job.result()

@@ -1,0 +1,65 @@
+const PHRASES = {
+  otherLanguage: ["中文", "English"],
+  refresh: ["Refresh now", "立即更新"],
+  refreshing: ["Refreshing…", "正在更新…"],
+  refreshed: ["Up to date at version", "已是最新，版本"],
+  noDiscoverer: ["No discoverer is running", "新词发现服务未运行"],
+  tokenNeeded: ["Enter the gateway's token. It is in the file “token” in the data folder.", "请输入网关令牌（在数据目录的 token 文件里）。"],
+  signIn: ["Open", "进入"],
+  rate: ["Documents a second", "每秒文档数"],
+  lag: ["Lag, in records", "积压记录数"],
+  window: ["Window, in characters", "窗口字数"],
+  version: ["Version", "词表版本"],
+  age: ["Published", "发布于"],
+  pinnedTo: ["pinned to", "固定为"],
+  emptyTitle: ["No text yet", "还没有文本"],
+  emptyText: ["Send a file with one document a line, then press “Refresh now”. Words begin to show at some tens of thousands of characters.", "发送一个每行一篇的文件，再点“立即更新”。有几万字之后就会出现新词。"],
+  new: ["New", "新词"],
+  trending: ["Trending", "热词"],
+  held: ["Held", "待审"],
+  approved: ["Approved", "已通过"],
+  blocked: ["Blocked", "已屏蔽"],
+  all: ["All", "全部"],
+  waiting: ["Waiting", "待审"],
+  phrase: ["Phrase", "短语"],
+  name: ["Name", "人名"],
+  search: ["Search words", "搜索词语"],
+  word: ["Word", "词语"],
+  count: ["Count", "词频"],
+  history: ["Over time", "走势"],
+  cohesion: ["Cohesion", "凝固度"],
+  freedom: ["Freedom", "自由度"],
+  neighbours: ["Before · after", "左邻 · 右邻"],
+  approve: ["Approve", "通过"],
+  block: ["Block", "屏蔽"],
+  clear: ["Undo", "撤销"],
+  more: ["Show more", "显示更多"],
+  none: ["No such words", "没有符合的词"],
+  keys: ["j / k move · a approve · b block · u undo · / search", "j / k 移动 · a 通过 · b 屏蔽 · u 撤销 · / 搜索"],
+  newWord: ["A word to add", "要添加的词"],
+  add: ["Add", "添加"],
+  importWords: ["Import a dictionary", "导入词典"],
+  importBlocked: ["Import a block list", "导入屏蔽表"],
+  imported: ["Words imported:", "已导入词数："],
+  tryTitle: ["Try a text", "试一试"],
+  sample: ["Paste Chinese text. Nothing is stored.", "粘贴中文文本，不会被保存。"],
+  segments: ["Segments", "分词"],
+  entities: ["Entities", "实体"],
+  redacted: ["Redacted", "脱敏"],
+  useTitle: ["Download the vocabulary", "下载词表"],
+  ikTitle: ["For IKAnalyzer.cfg.xml", "写入 IKAnalyzer.cfg.xml"],
+  copy: ["Copy", "复制"],
+  copied: ["Copied", "已复制"],
+  pin: ["Pin", "固定"],
+  unpin: ["Unpin", "取消固定"],
+};
+
+export let locale = localStorage.getItem("locale") ?? (navigator.language.startsWith("zh") ? "zh" : "en");
+export const say = (key) => PHRASES[key][locale === "zh" ? 1 : 0];
+
+export function translate(change = false) {
+  if (change) localStorage.setItem("locale", (locale = locale === "zh" ? "en" : "zh"));
+  document.documentElement.lang = locale;
+  for (const node of document.querySelectorAll("[data-say]")) node.textContent = say(node.dataset.say);
+  for (const node of document.querySelectorAll("[data-hint]")) node.ariaLabel = node.placeholder = say(node.dataset.hint);
+}

@@ -1,0 +1,149 @@
+"""The vocabulary as files, with the validators that IK's `remote_ext_dict` relies on."""
+
+import threading
+from collections.abc import Hashable
+from contextlib import suppress
+from email.utils import formatdate, parsedate_to_datetime
+from typing import Annotated, Literal, NamedTuple
+
+import msgspec
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+
+from ciliu.privacy.names import without_names
+from ciliu.vocabulary.entries import Entry, Format, Vocabulary
+from ciliu.vocabulary.formats import ik_words
+from ciliu_services.gateway.service import Gateway
+from ciliu_services.gateway.wire import described, gateway_of, json_response
+from ciliu_services.runtime.messages.parts import digest
+from ciliu_services.runtime.messages.versions import Header, Version
+from ciliu_services.runtime.review import standing
+
+router = APIRouter()
+
+_TYPES = {"tsv": "text/tab-separated-values", "jsonl": "application/x-ndjson"}
+_CACHED = 8
+
+
+class _Wanted(NamedTuple):
+    format: Format
+    status: str
+    new_only: bool
+    phrases: bool
+    top: int | None
+
+
+class Changes(msgspec.Struct):
+    added: list[str]
+    removed: list[str]
+
+
+def _published(gateway: Gateway, version: Version, with_evidence: bool) -> list[Entry]:
+    """Evidence never spells a name that is held."""
+    journal = gateway.journal
+    found = {c.entry.word: c.entry for c in journal.candidates.words} if with_evidence else {}
+    held = {word for word, entry in found.items() if entry.name and standing(entry, journal.decisions, False) != "published"}
+    return [
+        without_names(Entry(word, count, kind == "known", kind == "phrase", evidence=found[word].evidence if word in found else None), held)
+        for word, count, kind, _ in version.rows()
+        if kind != "retired"
+    ]
+
+
+def _render(gateway: Gateway, version: Version, wanted: _Wanted) -> bytes:
+    if wanted.status == "all":
+        entries = [candidate.entry for candidate in gateway.journal.candidates.words if candidate.discovered]
+    elif wanted.format == "ik":
+        entries = [Entry(word, count, kind == "known", kind == "phrase") for word, count, kind, _ in version.rows()]
+    else:
+        entries = _published(gateway, version, wanted.format in _TYPES)
+    chosen = Vocabulary(entries).select(new_only=wanted.new_only, phrases=wanted.phrases, top=wanted.top)
+    if wanted.format == "ik" and wanted.status != "all":  # sorted, so that a change of counts changes nothing
+        return "".join(word + "\n" for word in sorted(ik_words(list(chosen)))).encode()
+    return chosen.export(wanted.format).encode()
+
+
+class Files:
+    """The latest downloads, each made once, with its ETag."""
+
+    def __init__(self) -> None:
+        self._made: dict[Hashable, tuple[bytes, str]] = {}
+        self._making = threading.Lock()
+
+    def get(self, gateway: Gateway, version: Version, wanted: _Wanted) -> tuple[bytes, str]:
+        key = version.number, gateway.journal.candidates.source, wanted
+        if not (found := self._made.get(key)):
+            with self._making:
+                body = _render(gateway, version, wanted)
+                found = body, f'"{digest(body)}"'
+                self._made = dict([*self._made.items(), (key, found)][-_CACHED:])
+        return found
+
+
+def _unchanged(request: Request, etag: str, modified: int) -> bool:
+    if (tags := request.headers.get("if-none-match")) is not None:
+        return bool({"*", etag} & {tag.strip().removeprefix("W/") for tag in tags.lower().replace("w/", "").split(",")})
+    with suppress(ValueError, TypeError, OverflowError):
+        return parsedate_to_datetime(request.headers.get("if-modified-since", "")).timestamp() >= modified
+    return False
+
+
+_DOWNLOAD = described(None, also_gives=("text/plain", *_TYPES.values()))
+_DOWNLOAD["responses"][304] = {"description": "Unchanged"}
+
+
+@router.get("/v1/vocab", **_DOWNLOAD)
+@router.head("/v1/vocab", **_DOWNLOAD)
+def download(
+    request: Request,
+    format: Format = "jieba",
+    status: Literal["published", "all"] = "published",
+    new_only: bool = False,
+    phrases: Annotated[bool | None, Query(description="By default, only in the published ik, tsv and jsonl")] = None,
+    top: Annotated[int | None, Query(ge=0, le=1 << 31)] = None,
+    token: Annotated[str | None, Query(description="The read-only token, for clients that cannot send headers")] = None,
+) -> Response:
+    """The published vocabulary or, with `status=all`, what `ciliu discover` would print for the window."""
+    gateway = gateway_of(request)
+    version = gateway.vocabulary.current().version
+    if phrases is None:
+        phrases = status == "published" and format not in ("jieba", "userdict")
+    body, etag = request.app.state.files.get(gateway, version, _Wanted(format, status, new_only, phrases, top))
+    modified = version.header.ik_time if format == "ik" else version.header.time
+    headers = {"ETag": etag, "Last-Modified": formatdate(modified, usegmt=True), "X-Vocab-Version": str(version.number)}
+    by_date = format == "ik" and status == "published"  # others can change twice in a second
+    if ("if-none-match" in request.headers or by_date) and _unchanged(request, etag, modified):
+        return Response(status_code=304, headers=headers)
+    return Response(body, headers=headers, media_type=_TYPES.get(format, "text/plain") + "; charset=utf-8")
+
+
+def kept_versions(gateway: Gateway) -> dict[int, Header]:
+    gateway.journal.forget_before(gateway.log.starts("vocab")[0])
+    return {number: header for number, (_, header) in gateway.journal.kept.items()}
+
+
+@router.get("/v1/versions", **described(list[Header]))
+def versions(request: Request) -> Response:
+    """The versions that the log still keeps, oldest first."""
+    return json_response(list(kept_versions(gateway_of(request)).values()))
+
+
+@router.get("/v1/vocab/changes", **described(Changes, errors=(404,)))
+def changes(request: Request, since: Annotated[int, Query(alias="from", ge=0)], to: Annotated[int | None, Query(ge=0)] = None) -> Response:
+    """The words added and removed between two kept versions, for reindexing. `to` is by default the current one."""
+    journal = gateway_of(request).journal
+
+    def words(number: int) -> set[str]:
+        if not (version := journal.load(number)):
+            raise HTTPException(404, f"version {number} is not kept; /v1/versions lists those that are")
+        return {word for word, _, kind, _ in version.rows() if kind != "retired"}
+
+    before, after = words(since), words(journal.version.number if to is None else to)
+    return json_response(Changes(sorted(after - before), sorted(before - after)))
+
+
+@router.get("/v1/ik-url", **described(dict[str, str]))
+def ik_url(request: Request) -> Response:
+    """The URL to give IK, with the read-only token if one is needed."""
+    tokens = request.app.state.tokens
+    url = request.url_for("download").include_query_params(format="ik", **({"token": tokens.read} if tokens else {}))
+    return json_response({"url": str(url)})

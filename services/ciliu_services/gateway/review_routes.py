@@ -1,0 +1,145 @@
+"""Looking through words, and deciding about them. Every decision goes through the log."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Annotated, Literal
+
+import msgspec
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from ciliu.files.dictionaries import read_dictionary
+from ciliu.files.sources import Source
+from ciliu.vocabulary.entries import Entry, Evidence
+from ciliu_services.gateway.downloads import kept_versions
+from ciliu_services.gateway.service import Gateway
+from ciliu_services.gateway.text_routes import Accepted
+from ciliu_services.gateway.wire import described, gateway_of, json_response
+from ciliu_services.runtime.messages.documents import decode_json
+from ciliu_services.runtime.messages.parts import Count
+from ciliu_services.runtime.messages.state import Candidate, Decision, Word
+from ciliu_services.runtime.review import Standing, standing
+
+router = APIRouter()
+
+View = Literal["all", "new", "trending", "held", "approved", "blocked"]
+
+
+class Verdict(msgspec.Struct):
+    decision: Literal["approve", "block", "clear"]
+    count: Count | None = None
+
+
+class Pin(msgspec.Struct):
+    version: Count
+
+
+class WordRow(msgspec.Struct):
+    word: str
+    count: int
+    status: Standing
+    decision: str | None
+    known: bool
+    phrase: bool
+    name: bool
+    surprise: float
+    history: tuple[int, ...]
+    evidence: dict[str, float | tuple[str, ...]] | None
+
+
+class WordPage(msgspec.Struct):
+    total: int
+    words: list[WordRow]
+    period_seconds: float
+    period_sizes: tuple[int, ...]
+
+
+_VERDICT, _PIN = msgspec.json.Decoder(Verdict), msgspec.json.Decoder(Pin)
+
+
+def _matching(gateway: Gateway, view: View, query: str) -> Iterator[tuple[Candidate, Standing]]:
+    decisions, candidates = gateway.journal.decisions, gateway.journal.candidates.words
+    by_hand = decisions.keys() - {c.entry.word for c in candidates} if decisions else ()
+    listed = candidates + [Candidate(Entry(word, decisions[word].count or 0), False, 0, ()) for word in sorted(by_hand)]
+    if view == "trending":
+        listed = sorted((c for c in listed if c.surprise), key=lambda c: -c.surprise)
+    for candidate in listed:
+        entry = candidate.entry
+        if query in entry.word.casefold():
+            state = standing(entry, decisions, gateway.settings.require_approval)
+            if (
+                view == "all"
+                or (view == "new" and not entry.known and state in ("published", "waiting"))
+                or (view == "trending" and state in ("published", "waiting"))
+                or (view == "held" and state in ("held", "waiting"))
+                or (view == "approved" and state == "published" and entry.word in decisions)
+                or view == state
+            ):
+                yield candidate, state
+
+
+@router.get("/v1/words", **described(WordPage))
+def words(
+    request: Request,
+    q: Annotated[str, Query(description="Only words that contain this", max_length=100)] = "",
+    view: View = "all",
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    offset: Annotated[int, Query(ge=0, le=1 << 31)] = 0,
+) -> Response:
+    """Words, best first, with their evidence and their documents in each recent period."""
+    gateway = gateway_of(request)
+    found, rows = list(_matching(gateway, view, q.strip().casefold())), []
+    for candidate, state in islice(found, offset, offset + limit):
+        entry = candidate.entry
+        decision = getattr(gateway.journal.decisions.get(entry.word), "decision", None)
+        evidence = dict(zip(Evidence.__struct_fields__, msgspec.structs.astuple(entry.evidence), strict=True)) if entry.evidence else None
+        marks = entry.known, entry.phrase, entry.name
+        rows.append(WordRow(entry.word, entry.count, state, decision, *marks, candidate.surprise, candidate.history, evidence))
+    return json_response(WordPage(len(found), rows, gateway.settings.trend_period, gateway.journal.candidates.period_sizes))
+
+
+def _record(gateway: Gateway, decisions: list[Decision]) -> Response:
+    gateway.log.append([decision.to("decisions") for decision in decisions])
+    gateway.journal.catch_up(gateway.settings.session_timeout)  # so that the caller reads its own decision
+    return json_response(Accepted(len(decisions)), 202)
+
+
+def _word(word: str) -> str:
+    try:
+        return str(msgspec.convert(word.strip(), Word))
+    except msgspec.ValidationError as error:
+        raise HTTPException(422, "`word` must have 1 to 100 characters, and no control character") from error
+
+
+@router.put("/v1/words/{word:path}", **described(Accepted, Verdict, status=202))
+async def decide(request: Request, word: str) -> Response:
+    """Approve a word, which also adds it or releases a held name; block it; or clear the decision."""
+    gateway, verdict = gateway_of(request), decode_json(_VERDICT, await request.body())
+    return await run_in_threadpool(_record, gateway, [Decision(verdict.decision, _word(word), verdict.count)])
+
+
+@router.post("/v1/import", **described(Accepted, status=202, also_takes=("text/plain",)))
+async def import_words(request: Request, decision: Literal["approve", "block", "clear"] = "approve") -> Response:
+    """The same decision for every word of a dictionary or block list, in any layout that `--vocab` takes."""
+    gateway, body = gateway_of(request), await request.body()
+
+    def record() -> Response:
+        rows = read_dictionary(Source("the body", body))
+        return _record(gateway, [Decision(decision, _word(row.word), row.count) for row in rows])
+
+    return await run_in_threadpool(record)
+
+
+@router.put("/v1/pin", **described(Accepted, Pin, status=202, errors=(404,)))
+async def pin(request: Request) -> Response:
+    """Publish an earlier version's words again, under a new number, and keep them until unpinned."""
+    gateway, version = gateway_of(request), decode_json(_PIN, await request.body()).version
+    if version and version not in await run_in_threadpool(kept_versions, gateway):
+        raise HTTPException(404, f"`version` {version} is not kept; /v1/versions lists those that are")
+    return await run_in_threadpool(_record, gateway, [Decision("pin", version=version)])
+
+
+@router.delete("/v1/pin", **described(Accepted, status=202, errors=(429,)))
+def unpin(request: Request) -> Response:
+    """Go back to publishing what is discovered."""
+    return _record(gateway_of(request), [Decision("unpin")])

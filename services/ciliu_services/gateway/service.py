@@ -1,0 +1,66 @@
+"""What the gateway knows: the journal, the vocabulary, the model, and how the flow is doing."""
+
+import logging
+import threading
+import time
+from collections import deque
+
+from ciliu_services.runtime import metrics
+from ciliu_services.runtime.journal import Journal
+from ciliu_services.runtime.logs.interface import TEXT_GROUPS, Log, LogError, Offsets
+from ciliu_services.runtime.models import WatchedModel
+from ciliu_services.runtime.settings import Settings
+from ciliu_services.runtime.vocabulary import LiveVocabulary
+
+log = logging.getLogger(__name__)
+
+_SAMPLE_EVERY = 1.0
+_SAMPLES = 10
+
+
+def behind(ends: Offsets, positions: Offsets) -> int:
+    return sum(max(end - positions.get(partition, 0), 0) for partition, end in ends.items())
+
+
+class Gateway:
+    """Once ready it stays so: without the log it can still cut, tag and serve the last vocabulary."""
+
+    name = "gateway"
+    alive = True
+
+    def __init__(self, settings: Settings, source: Log) -> None:
+        self.settings, self.log = settings, source
+        self.vocabulary = LiveVocabulary(settings.base, self.name)
+        self.model = WatchedModel(settings, self.name)
+        self.journal = Journal(source, self.name, ["vocab", "candidates", "decisions", "control"], self.vocabulary.take)
+        self.ready = False
+        self.lag: dict[str, int] = {}
+        self._ends: deque[tuple[float, int]] = deque(maxlen=_SAMPLES)
+
+    @property
+    def documents_per_second(self) -> float:
+        samples = list(self._ends)
+        return (samples[-1][1] - samples[0][1]) / (samples[-1][0] - samples[0][0]) if len(samples) > 1 else 0.0
+
+    def run(self, stop: threading.Event) -> None:
+        metrics.READY.labels(self.name).set_function(lambda: self.ready)
+        while not stop.is_set():
+            try:
+                self.model.current()
+                if not self.ready:
+                    self.log.prepare()
+                    self.journal.catch_up(self.settings.session_timeout)
+                    self.vocabulary.current()
+                    self.ready = True
+                    log.info("Ready", extra={"service": self.name})
+                self._sample()
+            except LogError as error:
+                log.warning("Cannot use the log: %s", error, extra={"service": self.name})
+            stop.wait(_SAMPLE_EVERY)
+        self.journal.close()
+
+    def _sample(self) -> None:
+        ends = self.log.ends("text")
+        self._ends.append((time.monotonic(), sum(ends.values())))
+        lag = {group: behind(ends, self.log.committed(group)) for group in TEXT_GROUPS}
+        self.lag = lag | {"discoverer": behind(self.log.ends("counts"), self.log.committed("discoverer"))}
