@@ -1,5 +1,7 @@
 """The `ciliu` command: its subcommands, and how it ends."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -26,6 +28,8 @@ for stream_command in (serving.up, serving.run, streams.send, streams.tail, demo
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin beside ours
+    gc.set_threshold(50_000, 20, 20)  # most of what we make is long-lived, and none of it cyclic
+    atexit.register(gc.freeze)  # spare the last collection
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     logging.basicConfig(format="%(message)s")

@@ -13,8 +13,8 @@ from ciliu.text.codepoints import encode, unpack
 
 
 @kernel
-def _units_of(nodes: Array, prefix: Array, last: Array, length: Array) -> Array:
-    units = np.empty(length[nodes].sum(), np.int32)
+def _units_of(nodes: Array, prefix: Array, last: Array, length: Array, size: int) -> Array:
+    units = np.empty(size, np.int32)
     end = 0
     for node in nodes:
         end += length[node]
@@ -103,7 +103,8 @@ class Grams:
         return np.concatenate([[False], np.isin(forms, encode(characters))])
 
     def words(self, nodes: Array) -> list[str]:
-        return self.spell(_units_of(np.array(nodes, np.int64), self.prefix, self.last, self.length), self.length[nodes])
+        lengths = self.length[nodes]
+        return self.spell(_units_of(np.array(nodes, np.int64), self.prefix, self.last, self.length, int(lengths.sum())), lengths)
 
     def spell(self, units: Array, lengths: Array) -> list[str]:
         """Strings for consecutive runs of `units` that have these lengths."""

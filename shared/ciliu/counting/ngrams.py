@@ -23,6 +23,7 @@ from ciliu.counting.units import NUMBER, spell
 
 _STRETCH = 1024
 _AHEAD = 16
+_SMALL_LEVEL = 1 << 19
 
 
 @kernel
@@ -112,7 +113,7 @@ def _add_level(grams: Grams, keys: Array, counts: Array) -> tuple[Grams, Array]:
         count=np.concatenate([grams.count, counts]),
         starts=[*grams.starts, len(grams) + len(keys)],
     )
-    return longer, table_of(keys, np.arange(len(grams), len(longer)))
+    return longer, table_of(keys, np.arange(len(grams), len(longer)), spare=1 + (len(keys) < _SMALL_LEVEL))
 
 
 def _recount(grams: Grams, tracks: list[Shelved]) -> Grams:

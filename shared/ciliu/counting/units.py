@@ -7,7 +7,7 @@ import numpy as np
 
 from ciliu.compiled.hashing import extend, row_of
 from ciliu.compiled.kernels import Array, kernel, step
-from ciliu.text.characters import DIGIT, HAN, LETTER, MARK, SPACE, joins, kind_of
+from ciliu.text.characters import DIGIT, HAN, LETTER, MARK, kind_of
 
 # What a unit is for. Only a role of NUMBER or more is counted; the others separate.
 SEPARATOR, LONG_NUMBER, NUMBER, LATIN, HAN_UNIT = range(5)
@@ -43,36 +43,37 @@ def split_units(points: Array, edges: Array, table: Array, runs: Array) -> tuple
     """
     units = np.empty(len(points) + len(edges) - 1, np.int32)
     most = min(len(points), (1 << 16) + len(runs) // 2) + 1
-    counts, described = np.zeros(most, np.int64), np.zeros((most, 4), np.int64)
-    singles = np.zeros(1 << 16, np.int32)
-    described[END, 0], counts[END] = DOCUMENT_END, len(edges) - 1
+    counts, described = np.zeros(most, np.int64), np.empty((most, 4), np.int64)
+    singles = np.zeros((1 << 16) + 1, np.int32)  # by code point, for what is always a unit by itself
+    for column in range(4):
+        described[END, column] = DOCUMENT_END * (column == 0)
+    counts[END] = len(edges) - 1
     size, distinct, hashed = 0, 1, 0
     for t in range(len(edges) - 1):
         i, last = edges[t], edges[t + 1]
         while i < last:
             point, end = np.uint32(points[np.uint64(i)]), i + 1
-            if joins(table[point]) and LETTER <= kind_of(table[point]) <= DIGIT:
-                while end < last and LETTER <= kind_of(table[points[end]]) < SPACE:
+            unit = np.int64(singles[min(point, len(singles) - 1)])
+            if unit == 0:
+                key = np.int64(point) + 1
+                is_run = LETTER <= kind_of(table[point]) <= DIGIT
+                while is_run and end < last and LETTER <= kind_of(table[points[end]]) <= MARK:
+                    key = extend(extend(key, 0), points[end]) & (_FIRST_RUN_KEY - 1) | _FIRST_RUN_KEY
                     end += 1
-            key = np.int64(point) + 1
-            if end == i + 1 and point < len(singles):
-                if singles[point] == 0:
-                    singles[point] = distinct
-                unit = singles[point]
-            else:
-                for inside in range(i + 1, end):
-                    key = extend(extend(key, 0), points[inside]) & (_FIRST_RUN_KEY - 1) | _FIRST_RUN_KEY
-                row = row_of(runs, key)
-                if runs[row, 0] == 0:
-                    hashed += 1
-                    if 2 * hashed > len(runs):
-                        return units[:0], counts, described
-                    runs[row, 0], runs[row, 1] = key, distinct
-                unit = runs[row, 1]
-            if unit == distinct:
-                described[unit, 0], described[unit, 1] = key, _role(points, i, end, table)
-                described[unit, 2], described[unit, 3] = i, end
-                distinct += 1
+                if not is_run and point < len(singles) - 1:
+                    unit = singles[point] = distinct
+                else:
+                    row = row_of(runs, key)
+                    if runs[row, 0] == 0:
+                        hashed += 1
+                        if 2 * hashed > len(runs):
+                            return units[:0], counts, described
+                        runs[row, 0], runs[row, 1] = key, distinct
+                    unit = runs[row, 1]
+                if unit == distinct:
+                    described[unit, 0], described[unit, 1] = key, _role(points, i, end, table)
+                    described[unit, 2], described[unit, 3] = i, end
+                    distinct += 1
             counts[np.uint64(unit)] += 1
             units[np.uint64(size)] = unit
             size += 1

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ciliu.compiled.kernels import Array
+from ciliu.counting.grams import Grams
 from ciliu.counting.units import HAN_UNIT
 from ciliu.discovery.found import Found
 from ciliu.discovery.freedom import dominance, freedom
@@ -20,13 +21,16 @@ from ciliu.segmentation import trie
 from ciliu.segmentation.lexicon import Lexicon
 from ciliu.text.characters import NUMERALS, character_table, simple_of
 from ciliu.text.codepoints import encode, frozen, pack
+from ciliu.vocabulary.base import WordList
 
 # Closed classes of Chinese grammar, which attach to almost anything.
 _PARTICLES = "的了着过之地得们等吗呢吧啊是在和与及或而并但就都也还又则即将把被对从向于以为由至到给让使有"
 _OPENERS = "个另只这那此该本某各每其所我你他她它很较太更最再不没未无可能会要应易已如见当因若约近仅均共"
 _CLOSERS = "上下中内里外前后时来去达个次种些多者"
+_COMPLEMENTS = "出成起入会可好完"  # after a whole word
 _FUNCTION_TAGS = [tag.encode() for tag in "c d f m mq p q r t u y z ad".split()]
 
+_USUAL_STRAYS = 0.025  # of all tokens
 _LEAST_WINS = 0.4  # of a word's occurrences
 _MOST_DOMINANCE = 0.9
 _KNOWN_SCORE, _LONE_UNIT_SCORE = 4.0, -40.0
@@ -43,7 +47,23 @@ class _Pieces(NamedTuple):
     function_word: Array  # an edge is a word with such a tag
 
 
-def _pieces(words: list[str], lexicon: Lexicon) -> _Pieces:
+def _standalone_shares(base: WordList) -> Array:
+    """By code point: the share of a character's uses in the base in which it is a word by itself."""
+    lengths = np.diff(base.edges)
+    uses = np.bincount(base.points, np.repeat(base.counts, lengths))
+    singles = np.bincount(base.points[base.edges[:-1][lengths == 1]], base.counts[lengths == 1], len(uses) + 1)
+    return singles / np.maximum(np.append(uses, 1), 1)
+
+
+def _prior(grams: Grams, whole: Array, content: Array, alone: Array) -> float:
+    """Characters that seldom stand alone, yet are left alone, show how many words the base lacks."""
+    units = np.flatnonzero(content)
+    forms = simple_of(character_table()[grams.spellings[grams.bounds[units]]])
+    strays = whole[units[alone.take(forms, mode="clip") < 0.1]].sum()
+    return float(np.clip(-3 + np.log(max(strays, 1) / max(whole.sum(), 1) / _USUAL_STRAYS), -3.6, -2.4))
+
+
+def _pieces(words: list[str], lexicon: Lexicon, alone: Array) -> _Pieces:
     base, table = lexicon.base, character_table()
     points, edges = pack(words)
     bounds = np.flatnonzero(lexicon.token_starts(points, edges))
@@ -52,8 +72,7 @@ def _pieces(words: list[str], lexicon: Lexicon) -> _Pieces:
     forms = frozen(simple_of(table[points]).astype(np.int32))
     nodes = trie.find(lexicon.trie, table, forms, bounds)
     single, initial = np.diff(bounds) == 1, forms[bounds[:-1]]
-    uses = np.bincount(base.points, np.repeat(base.counts, np.diff(base.edges)))
-    standalone = single * lexicon.counts_at(nodes) / np.maximum(uses.take(initial, mode="clip"), 1)
+    standalone = single * alone.take(initial, mode="clip")
     opens = single & np.isin(initial, encode(_PARTICLES + _OPENERS + NUMERALS))
     closes = single & np.isin(initial, encode(_PARTICLES + _CLOSERS))
     tagged = np.isin(nodes, lexicon.nodes[np.isin(base.tags, _FUNCTION_TAGS)])
@@ -61,8 +80,8 @@ def _pieces(words: list[str], lexicon: Lexicon) -> _Pieces:
         np.logical_and.reduceat(single, firsts),
         np.logical_or.reduceat(single, firsts),
         single[firsts] & ~single[lasts],
-        np.maximum.reduceat(np.minimum(standalone, 1), firsts),
-        opens[firsts].astype(int) + closes[lasts],
+        np.maximum.reduceat(standalone, firsts),
+        opens[firsts].astype(int) + (closes[lasts] | ~single[firsts] & single[lasts] & np.isin(initial[lasts], encode(_COMPLEMENTS))),
         tagged[firsts] | tagged[lasts],
     )
 
@@ -82,15 +101,17 @@ def aided(text: Text, lexicon: Lexicon, min_count: int) -> Found:
     dominant = dominance(grams)
     nodes = np.flatnonzero(may_be_words(grams, min_count) & (joined >= min_count) & (whole == 0) & (dominant < _MOST_DOMINANCE))
     free = np.minimum(freedom(grams, "left")[nodes], freedom(grams, "right")[nodes])
-    scores = 0.45 * _bond(text, nodes, whole, joined) + 0.8 * np.minimum(free, 2.5) - dominant[nodes] - 3
+    alone = _standalone_shares(lexicon.base)
+    content = (grams.roles == HAN_UNIT) & ~grams.units_among(_PARTICLES + _OPENERS + _CLOSERS + NUMERALS)
+    scores = _prior(grams, whole, content, alone) + 0.45 * _bond(text, nodes, whole, joined)
+    scores += 1.1 * np.minimum(free, 2.5) - 1.4 * dominant[nodes]
     nodes, scores = nodes[scores > -0.8], scores[scores > -0.8]
 
     words = grams.words(nodes)
-    pieces = _pieces(words, lexicon)
-    content = (grams.roles == HAN_UNIT) & ~grams.units_among(_PARTICLES + _OPENERS + _CLOSERS + NUMERALS)
+    pieces = _pieces(words, lexicon, alone)
     loose = text.loose(nodes, content) / joined[nodes]
-    scores += 0.8 * pieces.all_single - pieces.prefixed - 3 * pieces.standalone - 2 * pieces.grammatical
-    scores -= 0.6 * np.minimum(grams.length[nodes] - 2, 2) + 4 * np.maximum(loose - 0.3, 0)
+    scores += 0.8 * pieces.all_single - 2 * pieces.prefixed - 3 * pieces.standalone - 3.5 * pieces.grammatical
+    scores -= 0.7 * np.minimum(grams.length[nodes] - 2, 2) + 4 * np.maximum(loose - 0.4, 0)
     scores[lexicon.find(words) > 0] = _KNOWN_SCORE  # the base has it, with its Latin part spelled out
 
     is_word = (whole > 0) & (grams.length > 1)
@@ -102,8 +123,14 @@ def aided(text: Text, lexicon: Lexicon, min_count: int) -> Found:
 
     rivals = np.flatnonzero(~compound & (scores > 0))
     counts = joined[nodes] * phrases
-    counts[rivals] = text.winners(nodes[rivals], (scores[rivals] + 1) * grams.length[nodes[rivals]])
+    gains = (scores + 1) * grams.length[nodes]
+    counts[rivals] = text.winners(nodes[rivals], gains[rivals])
     kept = counts >= np.maximum(min_count, _LEAST_WINS * joined[nodes])
+
+    # A word that mostly stands inside longer terms is of less use, and ranks lower.
+    terms = np.flatnonzero(kept | (compound & ~pieces.function_word & (scores > 0)))
+    by_itself = text.winners(nodes[terms], gains[terms] * grams.length[nodes[terms]]) + 1
+    scores[terms] += 6 * np.log(by_itself / (grams.count[nodes[terms]] + 1)) - 4 * loose[terms]
 
     known = np.flatnonzero(whole >= min_count)
     known_words = grams.words(known)

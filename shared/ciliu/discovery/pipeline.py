@@ -54,8 +54,8 @@ class Method:
 
 
 def default_min_count(units: int) -> int:
-    """2 up to a million units, 8 at seven million, and 32 from fifty million on."""
-    return min(max(round(32 * (units / 50e6) ** 0.72), 2), 32)
+    """One for every million and a half units, from 2 to 32."""
+    return min(max(round(units / 1.5e6), 2), 32)
 
 
 def _classic(corpus: Corpus, shelf: Shelf, method: Method, min_count: int) -> tuple[Grams, Found]:

@@ -14,9 +14,9 @@ from ciliu.discovery.freedom import freedom
 from ciliu.discovery.passes import Text
 from ciliu.discovery.scores import association, may_be_words
 
-_COHESION, _WEAKER_RISE, _WEAKER_FREEDOM = 0.6, -0.6, 2.3
-_BY_LENGTH = np.array([0, -0.2, 0, -1.3, 0, -0.8], np.float32)  # the last serves all greater lengths
-_LEAST_ASSOCIATION = np.array([0, 0, 4.2, 5.5, 4.8])
+_COHESION, _WEAKER_RISE, _WEAKER_FREEDOM = 0.6, -0.6, 3.9
+_BY_LENGTH = np.array([0, -0.2, 0.3, -1.3, 0, -0.8], np.float32)  # the last serves all greater lengths
+_LEAST_ASSOCIATION = np.array([0, 0, 4.2, 5.5])
 
 
 def _rise(grams: Grams, entropy: Array, shorter: Array) -> Array:

@@ -64,7 +64,10 @@ def distinct_tokens(points: Array, starts: Array, ends: Array) -> tuple[Array, A
 @kernel
 def joined_tokens(points: Array, starts: Array, ends: Array) -> Array:
     """These tokens, each followed by NUL."""
-    out = np.zeros((ends - starts).sum() + len(starts), np.int32)
+    size = len(starts)
+    for t in range(len(starts)):
+        size += ends[t] - starts[t]
+    out = np.zeros(size, np.int32)
     size = 0
     for t in range(len(starts)):
         for i in range(starts[t], ends[t]):
