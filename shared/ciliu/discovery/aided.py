@@ -28,9 +28,11 @@ _PARTICLES = "的了着过之地得们等吗呢吧啊是在和与及或而并但
 _OPENERS = "个另只这那此该本某各每其所我你他她它很较太更最再不没未无可能会要应易已如见当因若约近仅均共"
 _CLOSERS = "上下中内里外前后时来去达个次种些多者"
 _COMPLEMENTS = "出成起入会可好完"  # after a whole word
+_LINKS = "的和与及或并而至于是在有较"  # anywhere, beside a whole word
 _FUNCTION_TAGS = [tag.encode() for tag in "c d f m mq p q r t u y z ad".split()]
 
-_USUAL_STRAYS = 0.025  # of all tokens
+_RARE = 1e-5  # a character this rare stands alone in the base mostly because the base lacks its words
+_USUAL_STRAYS = 0.027  # of all tokens
 _LEAST_WINS = 0.4  # of a word's occurrences
 _MOST_DOMINANCE = 0.9
 _KNOWN_SCORE, _LONE_UNIT_SCORE = 4.0, -40.0
@@ -52,7 +54,7 @@ def _standalone_shares(base: WordList) -> Array:
     lengths = np.diff(base.edges)
     uses = np.bincount(base.points, np.repeat(base.counts, lengths))
     singles = np.bincount(base.points[base.edges[:-1][lengths == 1]], base.counts[lengths == 1], len(uses) + 1)
-    return singles / np.maximum(np.append(uses, 1), 1)
+    return singles / (np.append(uses, 0) + _RARE * base.total + 1)
 
 
 def _prior(grams: Grams, whole: Array, content: Array, alone: Array) -> float:
@@ -75,13 +77,16 @@ def _pieces(words: list[str], lexicon: Lexicon, alone: Array) -> _Pieces:
     standalone = single * alone.take(initial, mode="clip")
     opens = single & np.isin(initial, encode(_PARTICLES + _OPENERS + NUMERALS))
     closes = single & np.isin(initial, encode(_PARTICLES + _CLOSERS))
+    completes = ~single[firsts] & single[lasts] & np.isin(initial[lasts], encode(_COMPLEMENTS))
+    all_single = np.logical_and.reduceat(single, firsts)
+    links = np.logical_or.reduceat(single & np.isin(initial, encode(_LINKS)), firsts) & ~all_single
     tagged = np.isin(nodes, lexicon.nodes[np.isin(base.tags, _FUNCTION_TAGS)])
     return _Pieces(
-        np.logical_and.reduceat(single, firsts),
+        all_single,
         np.logical_or.reduceat(single, firsts),
         single[firsts] & ~single[lasts],
         np.maximum.reduceat(standalone, firsts),
-        opens[firsts].astype(int) + (closes[lasts] | ~single[firsts] & single[lasts] & np.isin(initial[lasts], encode(_COMPLEMENTS))),
+        opens[firsts].astype(int) + (closes[lasts] | completes | links),
         tagged[firsts] | tagged[lasts],
     )
 

@@ -54,10 +54,10 @@ class FileRedaction:
             raise self._opened.source.error(line, f"nested more than {_DEEPEST} deep")
         is_dict = isinstance(holder, dict)
         kept = self._kept(map(plain_name, holder)) if is_dict and depth == 1 else self._keep
-        for place in list(holder) if is_dict else range(len(holder)):
+        for number, place in enumerate(list(holder) if is_dict else range(len(holder))):
             name = plain_name(place) if is_dict else heading
             if is_dict and any(e.confidence > 0.5 for e in recognise(place)):  # a key can be a phone number too
-                holder[hidden := f"{self._redactor.redact(place)}#{list(holder).index(place)}"] = holder.pop(place)
+                holder[hidden := f"{self._redactor.redact(place)}#{number}"] = holder.pop(place)
                 place = hidden
             value = holder[place]
             if name in kept or value is None or isinstance(value, bool):

@@ -4,16 +4,14 @@ A *stream* gives one integer for each character, or 0 for none. A feature is a s
 some offset from the character being labelled, so one table look-up serves all of a stream's offsets.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from ciliu.compiled.hashing import extend
 from ciliu.compiled.kernels import Array, kernel, step
-from ciliu.segmentation.lexicon import Lexicon
 from ciliu.segmentation.trie import child, first_node, may_follow
-from ciliu.text.characters import DIGIT, HAN, LETTER, NUMERALS, SPACE, character_table, kind_of, simple_of
+from ciliu.text.characters import DIGIT, HAN, LETTER, NUMERALS, SPACE, kind_of, simple_of
 
 
 class Stream(NamedTuple):
@@ -36,8 +34,9 @@ STREAMS = (
     Stream("fine cluster", "clusters", (-1, 0, 1)),
     Stream("coarse clusters", "clusters", (-1, 0)),
     Stream("exact character", "vectors"),
+    Stream("starter model's label", "starter"),
 )
-(_CHAR, _PAIR, _SHAPE, _WORD, _ENDING, _TAG, _MATCH, _DISCOVERED, _SEEN, _FINE, _COARSE, EXACT) = (
+(_CHAR, _PAIR, _SHAPE, _WORD, _ENDING, _TAG, _MATCH, _DISCOVERED, _SEEN, _FINE, _COARSE, EXACT, ADVICE) = (
     range(len(STREAMS))
 )
 GROUPS = tuple(dict.fromkeys(stream.group for stream in STREAMS))
@@ -49,6 +48,7 @@ _NUMERALS = np.zeros(CLUSTERED, np.int8)
 _NUMERALS[[ord(c) for c in NUMERALS]] = 1
 _ZERO = ord("0")
 _LONGEST_MATCH = 24
+_SURENESS = (0.02, 0.15, 0.5, 0.9)
 
 
 @step
@@ -64,12 +64,12 @@ def _place(i: int, start: int, end: int) -> int:
 
 
 @step
-def _describe_characters(text: Array, table: Array, clusters: Array, forms: Array, values: Array) -> None:
+def _describe_characters(text: Array, table: Array, forms: Array, values: Array) -> None:
     """Also fill `forms` with each character's simple form, all digits as 0."""
     size = len(text)
-    shapes = coarse = 0
+    shapes = 0
     for i in range(size + 1):
-        shape = form = cluster = 0
+        shape = form = 0
         if i < size:
             entry = table[text[i]]
             kind, simple = kind_of(entry), simple_of(entry)
@@ -77,17 +77,13 @@ def _describe_characters(text: Array, table: Array, clusters: Array, forms: Arra
             listed = form * (form < CLUSTERED)
             capital = (kind == LETTER) & ((text[i] ^ simple) & 32 != 0 or text[i] > 0xFF20 and text[i] < 0xFF3B)
             shape = 1 + kind + 6 * _NUMERALS[listed] + 6 * capital
-            cluster = clusters[listed, 1]
             forms[i] = form
             values[_CHAR, i] = simple + 1
-            values[_FINE, i] = clusters[listed, 0]
-            values[EXACT, i] = text[i] + 1
+            values[EXACT, i], values[ADVICE, i] = text[i] + 1, 0
         shapes = (shapes << 4 | shape) & 0xFFF
-        coarse = (coarse << 10 | cluster) & 0xFFFFF
         if i > 0:
             values[_PAIR, i - 1] = (forms[i - 1] << 21 | form) + 1
             values[_SHAPE, i - 1] = shapes
-            values[_COARSE, i - 1] = coarse
 
 
 @step
@@ -162,44 +158,41 @@ def _describe_seen(trie: Array, marks: Array, simple: Array, own: int, values: A
 
 
 @kernel
-def _extract(
-    points: Array,
-    edges: Array,
-    folds: Array,
-    starts: Array,
-    table: Array,
-    trie: Array,
-    marks: Array,
-    seen_trie: Array,
-    seen_marks: Array,
-    clusters: Array,
-) -> Array:
+def shared_values(points: Array, edges: Array, starts: Array, table: Array, trie: Array, marks: Array) -> Array:
+    """A row for each stream and a column for each character. Models with one dictionary share all that this fills."""
     values = np.empty((_STREAM_COUNT, len(points)), np.int64)
     forms, tags = np.empty(len(points), np.int64), np.empty(len(points), np.int64)
     for t in range(len(edges) - 1):
         first, last = edges[t], edges[t + 1]
         text, own, bounds = points[first:last], values[:, first:last], starts[first : last + 1]
-        simple = values[_CHAR, first:last]
-        _describe_characters(text, table, clusters, forms, own)
-        _describe_matches(bounds, trie, marks, simple, tags, own)
+        _describe_characters(text, table, forms, own)
+        _describe_matches(bounds, trie, marks, values[_CHAR, first:last], tags, own)
         _describe_words(text, table, bounds, forms, tags, own)
-        _describe_seen(seen_trie, seen_marks, simple, folds[t], own)
     return values
 
 
-@dataclass(frozen=True, eq=False)
-class Extractor:
-    """The compiled tables that features are read from."""
+@kernel
+def fill_learned(values: Array, edges: Array, folds: Array, seen_trie: Array, seen_marks: Array, clusters: Array) -> None:
+    """Fill the rows that come from one model's own training: seen entities and clusters."""
+    for t in range(len(edges) - 1):
+        first, last = edges[t], edges[t + 1]
+        _describe_seen(seen_trie, seen_marks, values[_CHAR, first:last], folds[t], values[:, first:last])
+        following = 0
+        for i in range(last - 1, first - 1, -1):
+            form = (values[_CHAR, i] - 1) * (values[_CHAR, i] <= CLUSTERED)
+            values[_FINE, i], values[_COARSE, i] = clusters[form, 0], clusters[form, 1] << 10 | following
+            following = clusters[form, 1]
 
-    lexicon: Lexicon
-    marks: Array  # by node: the tag's number, plus 128 for a discovered word
-    seen_trie: Array
-    seen_marks: Array
-    clusters: Array  # by character: its fine and its coarse cluster
 
-    def extract(self, points: Array, edges: Array, folds: Array | None = None) -> Array:
-        """A row for each stream, a column for each character. `folds` numbers training texts' folds from 1."""
-        folds = np.full(len(edges) - 1, -1) if folds is None else folds
-        starts = self.lexicon.token_starts(points, edges)
-        tables = self.lexicon.trie, self.marks, self.seen_trie, self.seen_marks, self.clusters
-        return _extract(points, edges, folds, starts, character_table(), *tables)
+@kernel
+def fill_advice(values: Array, marginals: Array, labels: int) -> None:
+    """Another model's likeliest label other than O, which is its label 0, and roughly how likely it is."""
+    for i in range(len(marginals)):
+        if marginals[i, 0] < 1 - _SURENESS[0]:
+            best = 1
+            for label in range(2, labels):
+                best = label if marginals[i, label] > marginals[i, best] else best
+            grade = 0
+            for least in _SURENESS:
+                grade += marginals[i, best] >= least
+            values[ADVICE, i] = (best << 3 | grade) * (grade > 0)

@@ -33,20 +33,26 @@ _LARGEST = 1 << 30
 WEIGHT = np.dtype([("key", "<i8"), ("offset", "i1"), ("label", "<u2"), ("weight", "<f4")])
 
 
-class _Stored(msgspec.Struct):
+class _Layer(msgspec.Struct):
     labels: list[str]
     weights: bytes
     transitions: bytes
     penalty: float
+    bonus: float
     threshold: float
+    discovered: list[str]
+    seen: dict[str, int]
+    clusters: bytes
+
+
+class _Stored(msgspec.Struct):
+    model: _Layer
+    adviser: _Layer | None
     words: str
     word_lengths: bytes
     word_counts: bytes
     word_tags: bytes
     word_total: int
-    discovered: list[str]
-    seen: dict[str, int]
-    clusters: bytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,31 +62,26 @@ class Model:
     transitions: Array  # from label, to label
     knowledge: Knowledge
     penalty: float = 0.0  # taken from the score of O
+    bonus: float = 0.0  # added to the score of a label that opens an entity
     threshold: float = DEFAULT_THRESHOLD  # redaction hides characters at least this likely to be in an entity
 
     @cached_property
     def name(self) -> str:
         """Names the model in outputs. It is the same before and after saving."""
-        settings = repr((self.labels, self.penalty, self.threshold)).encode()
+        settings = repr((self.labels, self.penalty, self.bonus, self.threshold)).encode()
         return hashlib.sha256(settings + self.weights.tobytes() + self.transitions.tobytes()).hexdigest()[:12]
 
+    def _layer(self) -> _Layer:
+        known = self.knowledge
+        weights, transitions = self.weights.tobytes(), self.transitions.astype("<f4").tobytes()
+        tuning = self.penalty, self.bonus, self.threshold
+        return _Layer(self.labels, weights, transitions, *tuning, known.discovered, known.seen, known.clusters.astype("<i2").tobytes())
+
     def to_bytes(self) -> bytes:
-        known, words = self.knowledge, self.knowledge.dictionary
-        stored = _Stored(
-            self.labels,
-            self.weights.tobytes(),
-            self.transitions.astype("<f4").tobytes(),
-            self.penalty,
-            self.threshold,
-            "".join(words.words),
-            np.diff(words.edges).astype("<u4").tobytes(),
-            words.counts.astype("<i8").tobytes(),
-            words.tags.tobytes(),
-            words.total,
-            known.discovered,
-            known.seen,
-            known.clusters.astype("<i2").tobytes(),
-        )
+        adviser, words = self.knowledge.adviser, self.knowledge.dictionary
+        lengths, counts = np.diff(words.edges).astype("<u4").tobytes(), words.counts.astype("<i8").tobytes()
+        spellings = "".join(words.words)
+        stored = _Stored(self._layer(), adviser._layer() if adviser else None, spellings, lengths, counts, words.tags.tobytes(), words.total)
         body = lzma.compress(msgspec.msgpack.encode(stored), preset=1)
         return _HEADER.pack(_MAGIC, _FORMAT, hashlib.sha256(body).digest()) + body
 
@@ -112,29 +113,31 @@ class Model:
             raise CiliuError(f"{path}: {error.strerror}") from error
 
 
+def _checked_layer(layer: _Layer, words: WordList, adviser: Model | None) -> Model:
+    size = len(layer.labels)
+    weights = np.frombuffer(layer.weights, WEIGHT)
+    transitions = np.frombuffer(layer.transitions, "<f4").reshape(size, size)
+    clusters = np.frombuffer(layer.clusters, "<i2").reshape(CLUSTERED, 2).copy()
+    if not (
+        layer.labels[:1] == ["O"]
+        and all(layer.labels)
+        and size > 1
+        and (weights["label"] < size).all()
+        and (np.abs(weights["offset"].astype(int)) <= REACH).all()
+        and np.isfinite([layer.penalty, layer.bonus, layer.threshold, weights["weight"].sum(), transitions.sum()]).all()
+        and all(0 <= mark < 1 << 31 for mark in layer.seen.values())
+    ):
+        raise ValueError
+    knowledge = Knowledge(words, layer.discovered, layer.seen, clusters, adviser)
+    return Model(layer.labels, weights, transitions, knowledge, layer.penalty, layer.bonus, layer.threshold)
+
+
 def _checked(stored: _Stored) -> Model:
     """Kernels check no bounds, so every index that they will follow is checked here."""
-    size = len(stored.labels)
-    weights = np.frombuffer(stored.weights, WEIGHT)
-    transitions = np.frombuffer(stored.transitions, "<f4").reshape(size, size)
     lengths, counts = np.frombuffer(stored.word_lengths, "<u4"), np.frombuffer(stored.word_counts, "<i8")
     edges = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
     tags = np.frombuffer(stored.word_tags, "S4")
-    clusters = np.frombuffer(stored.clusters, "<i2").reshape(CLUSTERED, 2).copy()
-    fits = (
-        "O" in stored.labels
-        and all(stored.labels)
-        and (weights["label"] < size).all()
-        and (np.abs(weights["offset"].astype(int)) <= REACH).all()
-        and np.isfinite(weights["weight"]).all()
-        and np.isfinite(transitions).all()
-        and edges[-1] == len(stored.words)
-        and len(lengths) == len(counts) == len(tags)
-        and (counts > 0).all()
-        and all(0 <= mark < 1 << 31 for mark in stored.seen.values())
-    )
-    if not fits:
+    if not (edges[-1] == len(stored.words) and len(lengths) == len(counts) == len(tags) and (counts > 0).all()):
         raise ValueError
     words = WordList(encode(stored.words), edges, counts, tags, stored.word_total)
-    knowledge = Knowledge(words, stored.discovered, stored.seen, clusters)
-    return Model(stored.labels, weights, transitions, knowledge, stored.penalty, stored.threshold)
+    return _checked_layer(stored.model, words, _checked_layer(stored.adviser, words, None) if stored.adviser else None)

@@ -63,15 +63,26 @@ def _fragments(example: Example, names: list[str], chance: random.Random) -> Ite
             yield Example(before + name + example.text[person.end : last], [Entity(len(before), len(before) + len(name), "PER", name)])
 
 
+def _scraps(words: list[tuple[str, str]], chance: random.Random) -> Iterator[Example]:
+    """A few words with no person among them, lest every short text look like a name."""
+    for _ in range(2):
+        first = chance.randrange(len(words))
+        scrap = words[first : first + chance.choice((1, 1, 1, 2, 3))]
+        if all(tag != "nr" for _, tag in scrap):
+            yield _example(scrap)
+
+
 def main() -> None:
     paragraphs = samples.peoples_daily()
     pairs = (pair for words in paragraphs for pair in zip(words, words[1:], strict=False))  # noqa: RUF007
     names = sorted({a + b for (a, first), (b, second) in pairs if first == second == "nr" and len(a) == 1 and len(b) <= 2})
     examples, chance = list(map(_example, paragraphs)), random.Random(0)
     split = len(examples) * 15 // 16
-    labelled = [each for example in examples[:split] for each in (example, *_fragments(example, names, chance))]
+    labelled = []
+    for words, example in zip(paragraphs, examples[:split], strict=False):
+        labelled += example, *_fragments(example, names, chance), *_scraps(words, chance)
     dev = examples[split:]
-    knowledge = replace(gather_knowledge(labelled, samples.reviews(), "jieba"), discovered=[])
+    knowledge = replace(gather_knowledge(labelled, samples.reviews(), "jieba", advised=False), discovered=[])
     tagger = Tagger(*fit_models([(labelled, knowledge, _RECIPE)], progress=True))
     model = replace(tagger.model, threshold=threshold_for(tagger, dev, ["PER"], _HIDDEN_SHARE))
     model.save(STARTER)

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ciliu.compiled.hashing import table_of
 from ciliu.compiled.kernels import Array
-from ciliu.compiled.lanes import WIDTH, aligned_zeros
 from ciliu.compiled.threads import map_ordered
 from ciliu.tagging import decoding
-from ciliu.tagging.features import REACH, STREAMS, Extractor
+from ciliu.tagging.extractor import Extractor
 from ciliu.tagging.model import Model
+from ciliu.tagging.network import Network
 from ciliu.tagging.spans import Entity
 from ciliu.text.codepoints import batches, frozen, pack
 
@@ -55,7 +54,7 @@ class Tagger:
 
     def __init__(self, model: Model, extractor: Extractor | None = None) -> None:
         self.model = model
-        self.extractor = extractor or model.knowledge.compile()
+        self.extractor = extractor or Extractor(model.knowledge)
         self.labels = labels = model.labels
         self.types = sorted({label[2:] for label in labels if label != "O"})
         self._label_roles = (
@@ -63,7 +62,7 @@ class Tagger:
             np.array([label[0] in "BS" for label in labels]),
             np.array([label[0] in "ES" for label in labels]),
         )
-        self._network = _lay_out(model)
+        self._network = Network(model)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] | None = None) -> "Tagger":
@@ -101,7 +100,7 @@ class Tagger:
             first, last = stretch[0], stretch[-1]
             local = stretch - first
             values = self.extractor.extract(frozen(points[first:last]), local)
-            path, marginals = decoding.decode(values, local, *self._network)
+            path, marginals = self._network.decode(values, local)
             if weighing is not None:
                 decoding.weigh(marginals, np.array(weighing, bool), chances[first:last])
             spans, confidences = decoding.read_spans(path, marginals, local, *self._label_roles)
@@ -115,26 +114,3 @@ class Tagger:
 @cache
 def _starter() -> Tagger:
     return Tagger(Model.load())
-
-
-def _lay_out(model: Model) -> tuple[Array, Array, Array, Array, Array, Array, Array, int]:
-    """The model's weights as `decoding.decode` takes them."""
-    labels = len(model.labels)
-    width = -(-labels // WIDTH) * WIDTH
-    weights = model.weights
-    keys, owners = np.unique(weights["key"], return_inverse=True)
-    places = (REACH - weights["offset"].astype(np.int64)) * width + weights["label"]
-    lanes, lane_of = np.unique(owners << 32 | places // WIDTH * WIDTH, return_inverse=True)
-    packed = aligned_zeros(len(lanes) * WIDTH)
-    packed[lane_of * WIDTH + places % WIDTH] = weights["weight"]
-    counts = np.bincount(lanes >> 32, minlength=len(keys))
-    busiest = np.argsort(-np.bincount(owners, minlength=len(keys)), kind="stable")
-    table = table_of(keys[busiest], ((np.cumsum(counts) - counts) << decoding.RUN_BITS | counts)[busiest], spare=4)
-    streams = np.intersect1d((keys & 31) - 1, np.arange(len(STREAMS)))
-    bias = np.full(width, -1e4, np.float32)
-    bias[:labels] = 0
-    bias[model.labels.index("O")] = -model.penalty
-    moves, arrivals = aligned_zeros(2 * width * width).reshape(2, width, width)
-    moves[:labels, :labels] = np.exp(np.maximum(model.transitions - model.transitions.max(), decoding.FLOOR))
-    arrivals[:] = moves.T
-    return streams, table, lanes.astype(np.uint32), packed, bias, moves.ravel(), arrivals.ravel(), labels

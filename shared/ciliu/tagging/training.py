@@ -17,13 +17,14 @@ from ciliu.discovery.pipeline import Method, discover_in
 from ciliu.errors import CiliuError
 from ciliu.segmentation.lexicon import base_lexicon
 from ciliu.tagging.clusters import Pairs, learn_clusters
+from ciliu.tagging.extractor import Extractor
 from ciliu.tagging.features import CLUSTERED, GROUPS
 from ciliu.tagging.fitting import Attributes, Recipe, Vectors, fit, weights_of
 from ciliu.tagging.knowledge import Knowledge, folds_of, seen_entities
 from ciliu.tagging.model import Model
 from ciliu.tagging.spans import Example, labels_of
 from ciliu.tagging.tagger import Tagger
-from ciliu.tagging.tuning import threshold_for, with_best_penalty
+from ciliu.tagging.tuning import threshold_for, with_best_leaning
 from ciliu.text.characters import simple
 from ciliu.text.codepoints import pack
 from ciliu.vocabulary.base import Base, load_base
@@ -42,13 +43,14 @@ def _pairs(block: Block) -> Pairs:
     return points[block.pairs[0]], points[block.pairs[1]], block.pairs[2]
 
 
-def gather_knowledge(examples: Sequence[Example], corpus: Iterable[str] | None, base: Base) -> Knowledge:
+def gather_knowledge(examples: Sequence[Example], corpus: Iterable[str] | None, base: Base, advised: bool = True) -> Knowledge:
     lexicon = base_lexicon(base)
     with Corpus.of_texts(chain((example.text for example in examples), corpus or ())) as text:
         clusters = learn_clusters(map(_pairs, text), lexicon.base)
         found = discover_in(text, Method(), lexicon, evidence=False).entries if corpus is not None else []
     discovered = [simple(entry.word) for entry in found if not entry.known and not entry.word.isascii()]
-    return Knowledge(lexicon.base, discovered, seen_entities(examples), clusters)
+    adviser = Model.load() if advised and base == "jieba" else None
+    return Knowledge(lexicon.base, discovered, seen_entities(examples), clusters, adviser)
 
 
 def _fit_weights(attributes: Attributes, labels: list[list[str]], recipe: Recipe, title: str) -> tuple[list[str], Array, Array]:
@@ -66,7 +68,7 @@ def fit_models(
     calls = []
     for number, (examples, knowledge, recipe) in enumerate(jobs, 1):
         points, edges = pack([example.text for example in examples])
-        values = knowledge.compile().extract(points, edges, folds_of(examples))
+        values = Extractor(knowledge).extract(points, edges, folds_of(examples))
         labels = [labels_of(len(example.text), example.entities, ends=recipe != BASELINE) for example in examples]
         title = f"Fit {number} of {len(jobs)}" if progress else ""
         calls.append(joblib.delayed(_fit_weights)(Attributes(values, edges, groups, vectors, 1 + (len(points) > _LARGE)), labels, recipe, title))
@@ -121,9 +123,9 @@ def train(
         return Tagger(models[0])
 
     rivals = models if dev is not None else models[1:]
-    extractor = rivals[0].knowledge.compile()
-    best, f1 = max((with_best_penalty(model, extractor, checks) for model in rivals), key=lambda tried: tried[1])
+    extractor = Extractor(rivals[0].knowledge)
+    best, f1 = max((with_best_leaning(model, extractor, checks) for model in rivals), key=lambda tried: tried[1])
     tagger = Tagger(best, extractor)
     threshold = threshold_for(tagger, checks, tagger.types)
-    log.info("Span F1 on %d held-out documents: %.3f. O penalty %g, redaction threshold %.2g", len(checks), f1, best.penalty, threshold)
-    return Tagger(replace(best if dev is not None else models[0], penalty=best.penalty, threshold=threshold))
+    log.info("Span F1 on %d held-out documents: %.3f. O penalty %g, entity bonus %g, redaction threshold %.2g", len(checks), f1, best.penalty, best.bonus, threshold)
+    return Tagger(replace(best if dev is not None else models[0], penalty=best.penalty, bonus=best.bonus, threshold=threshold))

@@ -1,4 +1,4 @@
-"""Choosing, on documents that a model was not trained on, its O penalty and its redaction threshold."""
+"""Choosing, on documents that a model was not trained on, how readily it tags and its redaction threshold."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,23 +6,24 @@ from dataclasses import replace
 import numpy as np
 
 from ciliu.evaluation.scores import score_spans
-from ciliu.tagging.features import Extractor
+from ciliu.tagging.extractor import Extractor
 from ciliu.tagging.model import DEFAULT_THRESHOLD, Model
 from ciliu.tagging.spans import Example
 from ciliu.tagging.tagger import Tagger
 
 HIDDEN_SHARE = 0.97
-_PENALTIES = (0.0, 0.15, -0.15, 0.3, -0.3, 0.5)
-_WORTHWHILE = 0.002  # a smaller gain in F1 is likelier to be noise
+# Pairs of an O penalty and a bonus for opening an entity. The first serves unless another is clearly better.
+LEANINGS = ((0.0, 0.5), (0.0, 0.0), (0.15, 0.5), (0.0, 1.0), (-0.15, 0.5), (0.15, 1.0), (0.3, 0.0), (0.0, 1.5), (0.5, 0.5))
+_WORTHWHILE = 0.003
 _LEAST_CHARACTERS = 100  # of entities, for the threshold to mean anything
 _THRESHOLD_RANGE = (1e-4, 0.1)
 
 
-def with_best_penalty(model: Model, extractor: Extractor, dev: Sequence[Example]) -> tuple[Model, float]:
+def with_best_leaning(model: Model, extractor: Extractor, dev: Sequence[Example]) -> tuple[Model, float]:
     """Also return its strict span F1."""
     best, best_f1 = model, -1.0
-    for penalty in _PENALTIES:
-        tried = replace(model, penalty=penalty)
+    for penalty, bonus in LEANINGS:
+        tried = replace(model, penalty=penalty, bonus=bonus)
         f1 = score_spans(dev, Tagger(tried, extractor).tag_many(example.text for example in dev))[0].f1
         if f1 > best_f1 + _WORTHWHILE:
             best, best_f1 = tried, f1

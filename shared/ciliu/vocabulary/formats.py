@@ -1,6 +1,7 @@
 """A vocabulary as the files that people and other tools read."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from ciliu.text.characters import narrow
 from ciliu.vocabulary.entries import Entry, Evidence, Format
 
 COLUMNS = ("word", "count", "known", "phrase", "name", *Evidence.__struct_fields__)
+_JIEBA_MATCHES = re.compile(r"[\u4e00-\u9fd5a-zA-Z0-9+#&._%-]+")  # it cuts at every other character first
 _NO_EVIDENCE = (None,) * len(Evidence.__struct_fields__)
 
 
@@ -42,8 +44,9 @@ def ik_words(words: Sequence[str]) -> list[str]:
 def _user_dictionary(entries: Sequence[Entry]) -> str:
     """Counts on jieba's scale. Known words that a new word would break are listed too, with higher counts."""
     jieba = base_lexicon("jieba")
-    words = [entry.word for entry in entries]
-    joined = jieba.plus(words, [entry.count for entry in entries])
+    matchable = {word: entry.count for entry in entries if _JIEBA_MATCHES.fullmatch(word := narrow(entry.word))}
+    words = list(matchable)
+    joined = jieba.plus(words, list(matchable.values()))
     before, after = jieba.counts_at(jieba.nodes), joined.counts_at(joined.nodes)
     raised = np.flatnonzero(after > before * (1 + 1e-9))
     if len(raised):

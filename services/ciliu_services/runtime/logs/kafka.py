@@ -43,6 +43,7 @@ class KafkaLog:
     def prepare(self) -> str:
         with self._client("admin") as admin:
             identity, self._limits = prepare_topics(admin, self._settings)
+        self._clients.smallest_limit = min(self._limits.values())
         return identity
 
     def append(self, outputs: Sequence[Output]) -> None:

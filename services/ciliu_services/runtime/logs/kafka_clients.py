@@ -74,6 +74,7 @@ class Clients:
     def __init__(self, settings: Settings) -> None:
         self.prefix = settings.prefix
         self.timeout = settings.session_timeout
+        self.smallest_limit = LARGEST_REQUEST  # of any topic: the client cannot recover from a batch that is too large
         tls = bool(settings.tls or settings.tls_ca or settings.tls_cert)
         self._shared: dict[str, Any] = {
             "bootstrap_servers": (settings.kafka or "").split(","),
@@ -103,7 +104,7 @@ class Clients:
             transaction_timeout_ms=int(self.timeout * 1000),
             max_block_ms=PATIENCE_MS,
             compression_type="zstd",
-            batch_size=_PRODUCER_BATCH,
+            batch_size=min(_PRODUCER_BATCH, self.smallest_limit // 2),
             linger_ms=1000,  # every write ends with a flush
             max_request_size=LARGEST_REQUEST,
             allow_auto_create_topics=False,

@@ -1,0 +1,139 @@
+import bz2
+import csv
+import gzip
+import io
+import json
+import lzma
+from datetime import datetime
+
+import openpyxl
+import pytest
+import zstandard
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ciliu import CiliuError
+from ciliu.files.dates import parse_time
+from ciliu.files.fields import Fields
+from ciliu.files.reader import Reading, read_batches, read_texts
+from ciliu.files.sources import Source, find_sources
+
+SIMPLIFIED = ["今天天气很好，我们去公园散步。", "医生说，这种药每天服用两次。"]
+TRADITIONAL = ["今天天氣很好，我們去公園散步。", "醫生說，這種藥每天服用兩次。"]
+
+
+def documents(name, data, **reading):
+    batches = read_batches([Source(name, data.encode() if isinstance(data, str) else data)], Reading(**reading))
+    return [row for batch in batches for row in zip(batch.ids, batch.texts, map(parse_time, batch.times), strict=True)]
+
+
+def texts(*arguments, **reading):
+    return [text for _, text, _ in documents(*arguments, **reading)]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk", "gb18030", "big5", "big5hkscs"])
+def test_encodings_and_line_ends(encoding, end):
+    lines = TRADITIONAL if "big5" in encoding else SIMPLIFIED
+    assert texts("a.txt", end.join(lines).encode(encoding)) == lines
+
+
+@pytest.mark.parametrize("size", [(1 << 20) - 1, 3 << 20])
+def test_pages_of_ascii_before_the_first_chinese(size):
+    assert texts("a.txt", b"x" * (size - 1) + "\n".join(["", *SIMPLIFIED]).encode("gbk"))[1:] == SIMPLIFIED
+
+
+@pytest.mark.parametrize("line", [3, 100_000])
+def test_garbled_bytes_are_named_with_their_line(line):
+    with pytest.raises(CiliuError, match=rf"a\.txt, line {line}: .*--encoding"):
+        texts("a.txt", (SIMPLIFIED[0] + "\n").encode() * (line - 1) + b"\xff\xfe\x80\n")
+
+
+def test_an_encoding_can_be_given():
+    assert texts("a.txt", "こんにちは".encode("sjis"), encoding="sjis") == ["こんにちは"]
+
+
+@pytest.mark.parametrize(("suffix", "packer"), [("gz", gzip), ("xz", lzma), ("bz2", bz2), ("zst", zstandard)])
+def test_compressed_files(tmp_path, suffix, packer):
+    data = packer.compress("\n".join(["id,text", *(f"1,{text}" for text in SIMPLIFIED)]).encode())
+    (path := tmp_path / f"a.CSV.{suffix}").write_bytes(data)
+    assert list(read_texts(path)) == SIMPLIFIED
+    path.write_bytes(data[:-12])
+    with pytest.raises(CiliuError, match="cut short"):
+        list(read_texts(path))
+
+
+def test_folders_and_globs(tmp_path):
+    (tmp_path / "b").mkdir()
+    for name, text in {"b/2.txt": "三\n四\n", "1.txt": "一\n二", ".DS_Store": "\0"}.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    assert list(read_texts(tmp_path)) == list(read_texts(tmp_path / "**" / "*.txt")) == list("一二三四")
+    assert list(read_texts(tmp_path, reading=Reading(per_file=True))) == ["一\n二", "三\n四"]
+    with pytest.raises(CiliuError, match="no such file"):
+        find_sources([tmp_path / "*.csv"])
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.jsonl", '{"id": "7", "text": "甲\\n乙", "ts": "2024-01-05"}\n\n'),
+        ("a.txt", '{"ID": "7", "Text": "甲\\n乙", "ts": 1704412800}'),
+        ("a.json", '[\n {"id": "7",\n  "content": "甲\\n乙", "time": 1704412800000}\n]'),
+        ("a.json", '{\n "id": "7", "text": "甲\\n乙", "ts": "2024/1/5"\n}'),
+        ("a.csv", 'id,text,ts\r\n7,"甲\r\n乙",2024年1月5日\r\n'),
+        ("a.csv", '一月的记录, 导出;;\n\nID;TEXT;Date\n;;\n7;"甲\n乙";2024/1/5\n'),
+        ("a.csv", 'sep=;\n编号;随便;日期\n7;"甲\n乙";20240105'),
+        ("a.tsv", 'id\ttext\tts\n7\t"甲\n乙"\t2024.1.5'),
+    ],
+)
+def test_every_shape_gives_the_same_document(name, data):
+    assert documents(name, data) == [("7", "甲\n乙", 1704412800)]
+
+
+def test_a_workbook():
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    for row in (["一月的记录"], [], ["No", "Note", "When", "x"], [7.0, "甲\n乙", datetime(2024, 1, 5)], []):
+        book.active.append(row)
+    book.create_sheet("empty")
+    book.save(data)
+    assert documents("a.xlsx", data.getvalue(), fields=Fields("note", "no", "when")) == [("7", "甲\n乙", 1704412800)]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("a.csv", "left,right\n1,2", "line 1: .*--text-field.*left, right"),
+        ("a.csv", "id,text\n1,好,坏", "line 2: more cells"),
+        ("a.csv", 'id,text\n1,"好\n2,坏', "line 2: a quotation mark"),
+        ("a.jsonl", '{"text": "好"}\n{"text": ', "line 2: not valid JSON"),
+        ("a.jsonl", '{"text": "好"}\n{"text": 5}', "line 2: the field 'text' is not a string"),
+        ("a.jsonl", "[" * 100_000, "line 1: not valid JSON"),
+        ("a.json", '[{"text": "好"},\n{"text"', "line 2: not valid JSON"),
+        ("a.xlsx", "id,text", "not an xlsx"),
+        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_file_gets_one_clear_line(name, data, message):
+    with pytest.raises(CiliuError, match=message):
+        documents(name, data)
+
+
+@pytest.mark.parametrize("written", ["2024-01-05T16:30:00+08:00", "2024/1/5 8:30", "2024年1月5日 8时30分", "２０２４年１月５日上午8:30", "Jan 5, 2024 8:30", "1704443400000", 1704443400.0])
+def test_times(written):
+    assert parse_time(written) == 1704443400
+
+
+@pytest.mark.parametrize("written", ["01/02/2024", "1月5日", "2024-13-45", "soon", "45296", True, 1e30, float("nan")])
+def test_an_unclear_time_is_refused(written):
+    with pytest.raises(CiliuError):
+        parse_time(written)
+
+
+@given(st.lists(st.text(st.sampled_from('好,;\t"\n\'') | st.characters(categories=["L", "N", "P"]), min_size=1).filter(str.strip)), st.sampled_from(",;\t"))
+def test_what_was_written_is_read(written, delimiter):
+    table = io.StringIO()
+    csv.writer(table, delimiter=delimiter).writerows([["id", "text"], *enumerate(written)])
+    records = [{"text": text} for text in written]
+    assert texts("a.csv", table.getvalue()) == texts("a.json", json.dumps(records, indent=1)) == written
+    assert texts("a.jsonl", "\n".join(json.dumps(record, ensure_ascii=False) for record in records)) == written

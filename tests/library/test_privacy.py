@@ -1,0 +1,103 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import ciliu
+from ciliu import CiliuError, Redactor, Tagger
+from ciliu.counting.corpus import Corpus
+from ciliu.privacy.names import mark_names, without_names
+from ciliu.privacy.recognisers import recognise
+from ciliu.segmentation.lexicon import base_lexicon
+from ciliu.vocabulary.entries import Entry, Evidence
+from tests.support import corpora
+
+VALUES = {
+    "PHONE": ["13800138000", "１３８-００１３-８０００", "+86 138 0013 8000", "(02)2345-6789", "010-12345678", "0912-345-678", "零九一二三四五六七八", "幺三八，零零幺三，八零零零", "400-800-1234"],
+    "ID": ["11010519491231002X", "110105 19491231 002x", "999999199001011234", "A123456789", "Ａ１２３４５６７８９", "A一二三四五六七八九"],
+    "CARD": ["4111111111111111", "6222 0000 0000 0000", "6222-0000-0000-0000-123"],
+    "EMAIL": ["a.b+c@example.com", "ｗａｎｇ＠ｅｘａｍｐｌｅ．ｃｎ"],
+    "URL": ["https://example.com/a?b=1", "www.example.cn", "example.com/u/1"],
+    "IP": ["192.168.0.1", "2001:db8::1"],
+    "PLATE": ["京A12345", "粤B·D12345", "ABC-1234"],
+}
+
+
+@pytest.mark.parametrize(("kind", "value"), [(kind, value) for kind, values in VALUES.items() for value in values])
+def test_a_value_is_found_beside_han_with_exact_offsets(kind, value):
+    assert [(e.start, e.text) for e in recognise(f"… 它是{value}，已停用") if e.type == kind] == [(4, value)]
+
+
+@pytest.mark.parametrize("text", ["2024-01-05 10:30:00", "1,380,013,800元", "版本1.2.3", "999.1.1.1", "一二三", "血糖132", "ISO-9001", "20240105", "3.14159"])
+def test_a_near_miss_is_left_alone(text):
+    assert recognise(text) == []
+
+
+def test_a_checksum_only_sets_confidence():
+    right, wrong = (recognise(number)[0] for number in ("11010519491231002X", "110105194912310021"))
+    assert right.type == wrong.type == "ID" and right.confidence > wrong.confidence
+
+
+@pytest.mark.parametrize(
+    ("text", "redacted"),
+    [
+        ("13800138000@example.com", "[EMAIL_1]"),
+        ("13800138000 13900139000", "[PHONE_1] [PHONE_2]"),
+        ("13800138000或138-0013-8000", "[PHONE_1]或[PHONE_1]"),
+        ("13800138000一直打不通", "[PHONE_1]一直打不通"),
+        ("卡号4111111111111111已停用", "卡号[CARD_1]已停用"),
+    ],
+)
+def test_placeholders(text, redacted):
+    assert Redactor().redact(text) == redacted
+
+
+def test_people_are_numbered():
+    assert Redactor().redact("王芳问李强，王芳答").replace("问", "").replace("答", "") == "[PER_1][PER_2]，[PER_1]"
+
+
+def test_a_name_found_once_is_hidden_throughout_its_document_only():
+    redactor, elsewhere = Redactor(types=["name"], threshold=0.5), "这是交通高峰时段"
+    assert redactor.redact_many([f"新华社记者高峰摄。{elsewhere}", elsewhere]) == ["新华社记者[PER_1]摄。这是交通[PER_1]时段", elsewhere]
+
+
+def test_a_model_without_people_still_hides_them(drug_tagger):
+    text = "医生告诉王芳，服用阿莫西林，每次20毫克。"
+    assert not {"王", "芳", "莫", "毫"} & set(Redactor(drug_tagger).redact(text))
+    assert Redactor(drug_tagger, types=["DOSE"], style="mask").redact(text).startswith("医生告诉王芳，服用阿莫西林，每")
+
+
+def test_pseudonyms_depend_on_the_key_and_the_value_alone():
+    first, second = (Redactor(style="pseudonym", key=key, types=["phone"]) for key in ("one", "two"))
+    assert first.redact("打13800138000")[1:] == first.redact("１３８-００１３-８０００") != second.redact("13800138000")
+    assert first.redact("13800138000") != first.redact("13900139000")
+
+
+@pytest.mark.parametrize(("options", "cause"), [({"style": "pseudonym"}, "key"), ({"types": ["PRE"]}, "no such type"), ({"threshold": 0}, "threshold")])
+def test_a_wrong_setting_is_refused(options, cause):
+    with pytest.raises(CiliuError, match=cause):
+        Redactor(**options)
+
+
+@given(st.lists(st.sampled_from(["王芳", "说", "北京", "138", "00138000", " ", "-", "零九", "@", "a.com", "…", "\ud800", "x", "(", "+"]) | st.characters()).map("".join))
+def test_a_mask_keeps_the_length_and_hides_every_find(text):
+    masked = Redactor(style="mask").redact(text)
+    assert all(after in (before, "*") for before, after in zip(text, masked, strict=True))
+    assert all(set(masked[e.start : e.end]) == {"*"} for e in Tagger.load().tag(text) + recognise(text))
+
+
+@pytest.mark.parametrize("piece", ["1", "1 ", "a.", "a", "1:", "a@", "王芳说"])
+def test_a_long_repetition_is_redacted(piece):
+    assert len(Redactor(style="mask").redact(piece * 30_000)) == 30_000 * len(piece)
+
+
+def test_names_are_marked_among_discovered_words():
+    texts = [*corpora.sentences(1000), *corpora.with_person("邬翊珩"), *corpora.with_term("核酸检测"), *corpora.with_term("健康码")]
+    with Corpus.of_texts(texts) as corpus:
+        marked = mark_names(ciliu.discover(texts, phrases=True), corpus, base_lexicon("jieba"), Tagger.load())
+    names = {entry.word: entry.name for entry in marked.entries}
+    assert (names["邬翊珩"], names["江泽民"], names["核酸检测"], names["健康码"]) == (True, True, False, False)
+
+
+def test_evidence_never_spells_a_held_name():
+    entry = Entry("翊珩", 5, evidence=Evidence(1, 1, 1, ("邬", "的"), ("说",)))
+    assert without_names(entry, {"邬翊珩"}).evidence == Evidence(1, 1, 1, ("的",), ("说",))

@@ -1,0 +1,1 @@
+"""Real parts and small corpora for tests and benchmarks."""
