@@ -112,9 +112,9 @@ def test_new_words_can_wait_for_approval_and_names_can_pass(embedded, learn):
 
 def test_a_word_at_the_threshold_does_not_flap(embedded):
     up = embedded.start(min_count=10, window=60_000).ready()
-    filler = iter(corpora.sentences(6000))
+    filler = iter(corpora.sentences(8000))
     for seed, count in enumerate((12, 7, 12, 7)):
-        up.send([next(filler) for _ in range(1450)] + corpora.with_term("特比萘芬", count, seed))
+        up.send([next(filler) for _ in range(2000)] + corpora.with_term("特比萘芬", count, seed))
         up.refresh()
         assert ("特比萘芬" in up.vocabulary(status="all")) == (count == 12)
         assert "特比萘芬" in up.vocabulary()

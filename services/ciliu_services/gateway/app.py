@@ -36,6 +36,14 @@ async def _problem(request: Request, error: Exception) -> Response:
     return json_response(Problem(str(error)), _STATUS_OF.get(error.reason, 400) if isinstance(error, Rejected) else 400)
 
 
+async def _wrong_method(request: Request, error: Exception) -> Response:
+    """Starlette would list the methods of only the first route that has this path."""
+    response = json_response(Problem("this method is not allowed here"), 405)
+    path = getattr(request.scope.get("route"), "path_format", "")
+    response.headers["Allow"] = ", ".join(request.app.openapi()["paths"].get(path, ["get"])).upper()
+    return response
+
+
 def build_app(gateway: Gateway, services: Sequence[Probed]) -> Guards:
     """`services` are all that run in this process; the probes answer for them."""
     app = FastAPI(title="Ciliu", version=version("ciliu"), docs_url=None, redoc_url=None, redirect_slashes=False)
@@ -44,6 +52,7 @@ def build_app(gateway: Gateway, services: Sequence[Probed]) -> Guards:
         app.include_router(routes.router)
     for kind in (RequestValidationError, LogError, Rejected, CiliuError, ClientDisconnect):
         app.add_exception_handler(kind, _problem)
+    app.add_exception_handler(405, _wrong_method)
 
     async def probe(request: Request) -> Response:
         """Needs no token."""

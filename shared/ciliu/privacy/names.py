@@ -12,9 +12,12 @@ from ciliu.privacy.people import person_chances
 from ciliu.segmentation.lexicon import Lexicon
 from ciliu.segmentation.segmenter import Segmenter
 from ciliu.tagging.tagger import Tagger
+from ciliu.text.characters import simple
 from ciliu.vocabulary.entries import Entry, Vocabulary
 
-_LEAST_CHANCE = 0.25
+# A long transliteration is as often a drug or a brand as a person, so the tagger must be surer of it.
+_LEAST_CHANCE, _LEAST_CHANCE_IF_LONG = 0.2, 0.9
+_DOUBLE_SURNAMES = tuple("欧阳 司马 司徒 上官 诸葛 东方 皇甫 尉迟 公孙 慕容 夏侯 令狐 宇文 端木 长孙 南宫 张简 范姜".split())
 _PERSON_TAGS = [b"nr", b"nrfg", b"nrt", b""]  # an untagged word may be anything
 
 
@@ -37,7 +40,8 @@ def with_names_marked(entries: Sequence[Entry], usage: Usage, tagger: Tagger) ->
         sums[word] += sorted(chances[at + start : at + min(start + len(entries[word].word), len(passage))])[-2]
         samples[word] += 1
         at += len(passage)
-    names = {entries[i].word for i in np.flatnonzero(sums > _LEAST_CHANCE * samples)}
+    likely = ((entries[i].word, sums[i] / samples[i]) for i in np.flatnonzero(sums > _LEAST_CHANCE * samples))
+    names = {word for word, chance in likely if len(word) < 4 or chance > _LEAST_CHANCE_IF_LONG or simple(word).startswith(_DOUBLE_SURNAMES)}
     return [
         msgspec.structs.replace(entry, name=True) if entry.word in names or (not entry.known and holds_name(entry.word, names)) else entry
         for entry in entries

@@ -122,6 +122,7 @@ class Clients:
             session_timeout_ms=int(self.timeout * 1000),
             heartbeat_interval_ms=int(min(self.timeout / 4, 1) * 1000),
             request_timeout_ms=int(self.timeout * 1000) + PATIENCE_MS,
+            metadata_max_age_ms=PATIENCE_MS,
             max_poll_records=5000,
             fetch_max_bytes=1 << 20,
             max_partition_fetch_bytes=256 << 10,
@@ -130,9 +131,9 @@ class Clients:
             metrics_enabled=False,
         )
 
-    def poll(self, consumer: KafkaConsumer) -> list[Record]:
+    def poll(self, consumer: KafkaConsumer, joining: bool = False) -> list[Record]:
         skip = len(self.prefix)
-        polled = consumer.poll(timeout_ms=POLL_MS)
+        polled = consumer.poll(timeout_ms=POLL_MS * (5 if joining else 1))
         return [Record(r.topic[skip:], r.partition, r.offset, r.timestamp / 1000, r.value) for own in polled.values() for r in own]
 
     def send(self, producer: KafkaProducer, outputs: Sequence[Output]) -> None:

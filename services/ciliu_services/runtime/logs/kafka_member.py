@@ -1,5 +1,6 @@
 """Exactly-once reading and writing in a Kafka consumer group."""
 
+import time
 import uuid
 from collections.abc import Sequence
 from typing import Any
@@ -18,9 +19,10 @@ class _Assignments(ConsumerRebalanceListener):
 
     def __init__(self) -> None:
         self.current: list[TopicPartition] | None = None
+        self.since = time.monotonic()
 
     def on_partitions_revoked(self, revoked: Any) -> None:
-        self.current = None
+        self.current, self.since = None, time.monotonic()
 
     def on_partitions_assigned(self, assigned: Any) -> None:
         self.current = sorted(assigned)
@@ -41,17 +43,21 @@ class KafkaMember:
         self.positions: Offsets = {}
         with as_log_error():
             self._consumer = clients.consumer(group)
+            self._consumer.partitions_for_topic(self._topic)  # or the first assignment may be empty
             self._consumer.subscribe([self._topic], listener=self._assignments)
 
     def poll(self) -> Batch:
         with as_log_error():
             try:
-                records = self._clients.poll(self._consumer)
+                records = self._clients.poll(self._consumer, joining=self._assignments.current is None)
             except (NoOffsetForPartitionError, OffsetOutOfRangeError):
                 records, self._held = [], None
             generation, assignment = self._consumer.group_metadata(), self._assignments.current
             if assignment is None:
                 self._held, self.positions, self._committed = None, {}, {}
+                # kafka-python can forget a join that a change of metadata started, and then waits for ever.
+                if time.monotonic() - self._assignments.since > 2 * self._clients.timeout:
+                    raise LogError("the group's rebalance did not end")
                 return Batch()
             if assignment is not self._held or generation.generation_id != self._generation.generation_id:
                 return self._take(assignment, generation)
