@@ -49,7 +49,9 @@ def features(bench):
     for name in SETS:
         train, dev = (read_examples(bench.data / "entities" / f"{name}.{split}.jsonl") for split in ("train", "dev"))
         knowledge = gather_knowledge(train, read_texts(*map(bench.raw, CORPORA)), "jieba")
-        models = (fit_models([(train, knowledge, RECIPES[0])], [g for g in GROUPS if g != group])[0] for group in left_out)
+        models = (
+            fit_models([(train, knowledge, RECIPES[0])], [g for g in GROUPS if g != group])[0] for group in left_out
+        )
         whole, *others = (score_spans(dev, Tagger(model).tag_many(e.text for e in dev))[0].f1 for model in models)
         row(name, whole, *(f"{f1 - whole:+.3f}" for f1 in others))
 

@@ -56,7 +56,12 @@ def run(*command, output=os.devnull):
     """Wall time and peak memory of a whole process. GNU time measures it, so that our own memory is not counted."""
     with tempfile.NamedTemporaryFile("r") as peak, Path(output).open("wb") as out:
         started = time.perf_counter()
-        done = subprocess.run(["/usr/bin/time", "-f", "%M", "-o", peak.name, *map(str, command)], stdout=out, stderr=subprocess.PIPE, check=False)
+        done = subprocess.run(
+            ["/usr/bin/time", "-f", "%M", "-o", peak.name, *map(str, command)],
+            stdout=out,
+            stderr=subprocess.PIPE,
+            check=False,
+        )
         if done.returncode:
             sys.exit(done.stderr.decode())
         return Run(time.perf_counter() - started, int(peak.read()) / 1024)
@@ -84,7 +89,19 @@ def heading(*columns):
 
 
 def row(*cells):
-    print("| " + " | ".join(f"{cell:.3g}" if isinstance(cell, float) and cell < 1000 else f"{cell:,.0f}" if isinstance(cell, int | float) else str(cell) for cell in cells) + " |", flush=True)
+    print(
+        "| "
+        + " | ".join(
+            f"{cell:.3g}"
+            if isinstance(cell, float) and cell < 1000
+            else f"{cell:,.0f}"
+            if isinstance(cell, int | float)
+            else str(cell)
+            for cell in cells
+        )
+        + " |",
+        flush=True,
+    )
 
 
 def first_characters(lines, size):

@@ -13,17 +13,7 @@ if TYPE_CHECKING:
     from ciliu.tagging.training import train
     from ciliu.vocabulary.entries import Vocabulary
 
-__all__ = [
-    "CiliuError",
-    "Entity",
-    "Example",
-    "Redactor",
-    "Segmenter",
-    "Tagger",
-    "Vocabulary",
-    "discover",
-    "train",
-]
+__all__ = ["CiliuError", "Entity", "Example", "Redactor", "Segmenter", "Tagger", "Vocabulary", "discover", "train"]
 
 _HOMES = {
     "CiliuError": "errors",

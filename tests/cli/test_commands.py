@@ -27,22 +27,35 @@ def write(tmp_path):
 
 
 def test_discover_then_segment_then_evaluate(write):
-    write("corpus.txt", "\n".join([*corpora.sentences(500), *corpora.with_term("特比萘芬"), *corpora.with_person("邬翊珩")]))
+    write(
+        "corpus.txt",
+        "\n".join([*corpora.sentences(500), *corpora.with_term("特比萘芬"), *corpora.with_person("邬翊珩")]),
+    )
     ciliu("discover", "corpus.txt", "-o", "words.tsv", "--format", "tsv", "--new-only")
     assert ciliu("segment", "--vocab", "words.tsv", stdin="服用 特比萘芬\n\n") == "服用 特比萘芬\n\n"
     with open("words.tsv", encoding="utf-8") as table:  # noqa: PTH123
         assert {row["word"]: row["name"] for row in csv.DictReader(table, delimiter="\t")}["邬翊珩"] == "true"
     write("gold.txt", "服用 特比萘芬")
-    scores = [json.loads(ciliu("evaluate", "segments", "gold.txt", "--words", write("known", "服用"), *more)) for more in ([], ["--vocab", "words.tsv"])]
+    scores = [
+        json.loads(ciliu("evaluate", "segments", "gold.txt", "--words", write("known", "服用"), *more))
+        for more in ([], ["--vocab", "words.tsv"])
+    ]
     assert [(score["recall"], score["oov_recall"]) for score in scores] == [(0.5, 0), (1, 1)]
-    assert json.loads(ciliu("evaluate", "segments", "gold.txt", "--vocab", "words.tsv", "--engine", "jieba", "--top", 50000))["recall"] == 0.5
+    assert (
+        json.loads(
+            ciliu("evaluate", "segments", "gold.txt", "--vocab", "words.tsv", "--engine", "jieba", "--top", 50000)
+        )["recall"]
+        == 0.5
+    )
 
 
 def test_against_lists_what_changed(write):
     write("old.txt", "\n".join([*corpora.sentences(1000), *corpora.with_term("特比萘芬")]))
     write("new.txt", "\n".join([*corpora.sentences(1000), *corpora.with_term("奥密克戎"), *corpora.with_term("疫苗")]))
     changes = json_lines(ciliu("discover", "new.txt", "--against", "old.txt", "--format", "jsonl"))
-    assert {("added", "奥密克戎"), ("trending", "疫苗"), ("removed", "特比萘芬")} <= {(c["event"], c["word"]) for c in changes}
+    assert {("added", "奥密克戎"), ("trending", "疫苗"), ("removed", "特比萘芬")} <= {
+        (c["event"], c["word"]) for c in changes
+    }
 
 
 def test_little_text_says_that_more_is_needed():
@@ -51,12 +64,17 @@ def test_little_text_says_that_more_is_needed():
 
 
 def test_search_mode_with_offsets():
-    (record,) = json_lines(ciliu("segment", "--mode", "search", "--format", "jsonl", "--offsets", stdin='{"id": "a", "text": "清华园"}'))
+    (record,) = json_lines(
+        ciliu("segment", "--mode", "search", "--format", "jsonl", "--offsets", stdin='{"id": "a", "text": "清华园"}')
+    )
     assert record == {"id": "a", "tokens": ["清华", "华园", "清华园"], "offsets": [[0, 2], [1, 3], [0, 3]]}
 
 
 def test_the_ai_cup_workflow(write):
-    articles = [(e, "".join(f"{e.id}\t{s.start}\t{s.end}\t{s.text}\t{s.type}\n" for s in e.entities)) for e in corpora.labelled(100)]
+    articles = [
+        (e, "".join(f"{e.id}\t{s.start}\t{s.end}\t{s.text}\t{s.type}\n" for s in e.entities))
+        for e in corpora.labelled(100)
+    ]
     write("all.txt", "".join(f"{e.text}\n{HEADER}\n{rows}\n{'-' * 20}\n\n" for e, rows in articles))
     ciliu("convert", "all.txt", "--to", "iob", "--split", 0.2)
     assert len(json_lines(ciliu("convert", "all.test.iob", "--to", "jsonl"))) == 20
@@ -65,21 +83,37 @@ def test_the_ai_cup_workflow(write):
     ciliu("tag", "all.txt", "--model", "model", "--format", "tsv", "-o", "output.tsv")
     assert json.loads(ciliu("evaluate", "entities", "all.txt", "output.tsv"))["types"]["dose"]["f1"] > 0.95
     unlabelled = "article_id: 8\n好，服用阿莫西林，每次5毫克。\n"
-    assert ciliu("tag", "--model", "model", "--format", "tsv", stdin=unlabelled) == f"{HEADER}\n8\t4\t8\t阿莫西林\tdrug\n8\t11\t14\t5毫克\tdose\n"
-    assert json_lines(ciliu("tag", "--model", "model", "--marginals", stdin=unlabelled))[0]["marginals"][4]["B-drug"] > 0.5
+    assert (
+        ciliu("tag", "--model", "model", "--format", "tsv", stdin=unlabelled)
+        == f"{HEADER}\n8\t4\t8\t阿莫西林\tdrug\n8\t11\t14\t5毫克\tdose\n"
+    )
+    assert (
+        json_lines(ciliu("tag", "--model", "model", "--marginals", stdin=unlabelled))[0]["marginals"][4]["B-drug"] > 0.5
+    )
 
 
 def test_redact_keeps_a_tables_shape_and_hides_every_field(write):
     write("a.csv", "王芳的记录;;;;\nID;姓名;Phone;city;text\n13800138000;和平;13900139000;北京;=1+1\n")
     rows = list(csv.reader(io.StringIO(ciliu("redact", "a.csv", "--keep", "City")), delimiter=";"))
     assert "王芳" not in rows[0][0]
-    assert rows[1:] == [["ID", "姓名", "Phone", "city", "text"], ["13800138000", "[PER_1]", "[PHONE_1]", "北京", "'=1+1"]]
+    assert rows[1:] == [
+        ["ID", "姓名", "Phone", "city", "text"],
+        ["13800138000", "[PER_1]", "[PHONE_1]", "北京", "'=1+1"],
+    ]
     assert "138" not in ciliu("redact", write("b.csv", "王芳,13800138000\n李强,13800138001\n"))
 
 
 def test_redact_keeps_the_shape_of_json(write):
-    record = {"id": 1, "text": "王芳说好", "more": {"phones": [13800138000], "name": "王芳", "n": 2.5, "ok": True, "13900139000": 1}}
-    expected = {"id": 1, "text": "[PER_1]说好", "more": {"phones": ["[PHONE_1]"], "name": "[PER_1]", "n": 2.5, "ok": True, "[PHONE_1]#4": 1}}
+    record = {
+        "id": 1,
+        "text": "王芳说好",
+        "more": {"phones": [13800138000], "name": "王芳", "n": 2.5, "ok": True, "13900139000": 1},
+    }
+    expected = {
+        "id": 1,
+        "text": "[PER_1]说好",
+        "more": {"phones": ["[PHONE_1]"], "name": "[PER_1]", "n": 2.5, "ok": True, "[PHONE_1]#4": 1},
+    }
     assert json_lines(ciliu("redact", "--threshold", 0.3, stdin=json.dumps(record))) == [expected]
     assert json.loads(ciliu("redact", "--threshold", 0.3, write("a.json", json.dumps([record] * 2)))) == [expected] * 2
 
@@ -97,11 +131,26 @@ def test_redact_keeps_the_shape_of_a_workbook():
 
 def test_the_key_comes_from_a_file_or_a_variable(write):
     options = "redact", "--with", "pseudonym"
-    assert ciliu(*options, "--key-file", write("key", "secret\n"), stdin="13800138000") == ciliu(*options, stdin="13800138000", env={"CILIU_KEY": "secret"})
+    assert ciliu(*options, "--key-file", write("key", "secret\n"), stdin="13800138000") == ciliu(
+        *options, stdin="13800138000", env={"CILIU_KEY": "secret"}
+    )
     assert "key" in ciliu(*options, stdin="13800138000", ok=False)
 
 
-@pytest.mark.parametrize("command", [["discover"], ["segment"], ["tag"], ["redact"], ["send"], ["train", "-o", "model"], ["evaluate", "segments"], ["segment", "--vocab"]], ids=" ".join)
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["discover"],
+        ["segment"],
+        ["tag"],
+        ["redact"],
+        ["send"],
+        ["train", "-o", "model"],
+        ["evaluate", "segments"],
+        ["segment", "--vocab"],
+    ],
+    ids=" ".join,
+)
 def test_bad_input_gets_one_line(command, tmp_path):
     (tmp_path / "binary").write_bytes(bytes(range(256)) * 9)
     for name in ("binary", "absent"):
@@ -123,11 +172,18 @@ def test_output_is_replaced_only_on_success_and_never_an_input(write, tmp_path):
 
 
 def test_output_is_utf8_in_any_locale():
-    assert ciliu("segment", stdin="我们好".encode("gbk"), env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONIOENCODING": "ascii"}) == "我们 好\n"
+    assert (
+        ciliu(
+            "segment", stdin="我们好".encode("gbk"), env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONIOENCODING": "ascii"}
+        )
+        == "我们 好\n"
+    )
 
 
 def test_a_closed_pipe_ends_quietly(write):
-    process = subprocess.Popen([*CILIU, "segment", write("a.txt", "我们好\n" * 500_000)], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    process = subprocess.Popen(
+        [*CILIU, "segment", write("a.txt", "我们好\n" * 500_000)], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    )
     process.stdout.readline()
     process.stdout.close()
     assert process.stderr.read() == b""
@@ -143,12 +199,20 @@ def test_an_interrupt_ends_quietly_and_leaves_nothing(tmp_path, number):
 
 @pytest.mark.parametrize("arguments", [["--help"], ["segment"]])
 def test_a_short_job_imports_neither_numba_nor_scikit_learn(arguments):
-    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "ciliu_services.cli", *arguments], input="你好".encode(), capture_output=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "ciliu_services.cli", *arguments],
+        input="你好".encode(),
+        capture_output=True,
+        check=True,
+    )
     assert b"typer" in done.stderr and b"numba" not in done.stderr and b"sklearn" not in done.stderr
 
 
 def test_several_first_runs_at_once_fill_the_cache_and_say_so(write, tmp_path):
-    command, env = [*CILIU, "segment", write("a.txt", "我们好\n" * 1000)], os.environ | {"CILIU_CACHE": str(tmp_path / "cache")}
+    command, env = (
+        [*CILIU, "segment", write("a.txt", "我们好\n" * 1000)],
+        os.environ | {"CILIU_CACHE": str(tmp_path / "cache")},
+    )
     first = [subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE) for _ in range(2)]
     outputs = [process.communicate() for process in first]
     later = subprocess.run(command, env=env, capture_output=True, check=True)
@@ -157,7 +221,10 @@ def test_several_first_runs_at_once_fill_the_cache_and_say_so(write, tmp_path):
 
 
 def test_a_cache_that_cannot_be_written_only_costs_time(write):
-    assert ciliu("segment", stdin="我们好\n" * 1000, env={"CILIU_CACHE": write("file", "x") + "/cache"}) == "我们 好\n" * 1000
+    assert (
+        ciliu("segment", stdin="我们好\n" * 1000, env={"CILIU_CACHE": write("file", "x") + "/cache"})
+        == "我们 好\n" * 1000
+    )
 
 
 def test_the_demo_ends_by_itself_and_shows_what_it_learned():

@@ -121,11 +121,25 @@ class Cluster:
 
     def faults(self):
         """Every kind, as a method's name and its arguments. The most telling come first."""
-        faults = [("kill_at", "segmenter", "written"), ("freeze_at", "counter", "processed"), ("kill_at", "discoverer", "publishing")]
+        faults = [
+            ("kill_at", "segmenter", "written"),
+            ("freeze_at", "counter", "processed"),
+            ("kill_at", "discoverer", "publishing"),
+        ]
         faults += [("restart_broker",)] if self.broker else []
-        faults += [("kill_at", "tagger", "writing"), ("kill_at", "discoverer", "storing"), ("fill_disk",), ("damage_state",)]
+        faults += [
+            ("kill_at", "tagger", "writing"),
+            ("kill_at", "discoverer", "storing"),
+            ("fill_disk",),
+            ("damage_state",),
+        ]
         faults += [("join_and_leave", "segmenter"), ("delete_state",), ("freeze_at", "discoverer", "publishing")]
         every = [("kill", service) for service in SERVICES] + [("join_and_leave", service) for service in SERVICES]
-        every += [(how, service, moment) for how in ("kill_at", "freeze_at") for service in WORKERS for moment in ("processed", "writing", "written")]
+        every += [
+            (how, service, moment)
+            for how in ("kill_at", "freeze_at")
+            for service in WORKERS
+            for moment in ("processed", "writing", "written")
+        ]
         self.chance.shuffle(every)
         return list(dict.fromkeys(faults + every))

@@ -28,20 +28,32 @@ class Feeder:
     def __init__(self, deployment, chance):
         self.texts, self._deployment, self._chance = [], deployment, chance
         self._failed = []
-        options = {"bootstrap.servers": deployment.kafka, "enable.idempotence": True, "message.timeout.ms": 0, "log_level": 0}
+        options = {
+            "bootstrap.servers": deployment.kafka,
+            "enable.idempotence": True,
+            "message.timeout.ms": 0,
+            "log_level": 0,
+        }
         self._producer = deployment.kafka and confluent_kafka.Producer(options | {"allow.auto.create.topics": False})
 
     def send(self, count=10):
         first, sentences = len(self.texts), corpora.sentences(40_000)
         self.texts += [self._chance.choice(sentences) for _ in range(count)]
-        values = [json.dumps({"id": i, "text": text}, ensure_ascii=False).encode() for i, text in enumerate(self.texts[first:], first)]
+        values = [
+            json.dumps({"id": i, "text": text}, ensure_ascii=False).encode()
+            for i, text in enumerate(self.texts[first:], first)
+        ]
         if self._producer:
             for value in values:
                 topic, partition = self._deployment.prefix + "text", self._chance.randrange(8)
-                self._producer.produce(topic, value, partition=partition, on_delivery=lambda error, _: error and self._failed.append(error))
+                self._producer.produce(
+                    topic, value, partition=partition, on_delivery=lambda error, _: error and self._failed.append(error)
+                )
             self._producer.poll(0)
         else:
-            with closing(open_log(Settings(data=self._deployment.settings["data"], prefix=self._deployment.prefix))) as log:
+            with closing(
+                open_log(Settings(data=self._deployment.settings["data"], prefix=self._deployment.prefix))
+            ) as log:
                 log.append([Output("text", value) for value in values])
 
     def finish(self):
@@ -51,7 +63,9 @@ class Feeder:
 
 def check_outputs(deployment, texts):
     for topic in ("segments", "entities", "redacted"):
-        eventually(lambda topic=topic: len({r["id"] for r in deployment.records(topic)}) == len(texts), 600, f"all of {topic}")
+        eventually(
+            lambda topic=topic: len({r["id"] for r in deployment.records(topic)}) == len(texts), 600, f"all of {topic}"
+        )
         repeated = [key for key, count in Counter(r["id"] for r in deployment.records(topic)).items() if count > 1]
         assert not repeated, f"{len(repeated)} documents appear more than once on {topic}"
     assert deployment.records("rejected") == []
@@ -72,7 +86,9 @@ def check_versions(deployment, texts):
     for number in (0, *parts):
         own = list(map(json.loads, parts.get(number, ())))
         assert [part["part"] for part in own] == list(range(own[0]["parts"] if own else 0))
-        segmenter = Segmenter({word: count for part in own for word, count, kind, _ in part["words"] if kind in ("known", "new")})
+        segmenter = Segmenter(
+            {word: count for part in own for word, count, kind, _ in part["words"] if kind in ("known", "new")}
+        )
         assert [r["tokens"] for r in cuts[number]] == segmenter.cut_many(texts[r["id"]] for r in cuts[number])
     return len(parts)
 
@@ -103,7 +119,8 @@ def fault_run(folder, *, embedded=False, documents=200_000, faults=50, seed=0, t
         assert gateway.http.get("/v1/status").json()["window"]["documents"] == len(feeder.texts)
         assert gateway.vocabulary(status="all") == ciliu("discover", stdin="\n".join(feeder.texts))
         versions = check_versions(deployment, feeder.texts)
-    print(f"Passed: {len(feeder.texts):,} documents, {faults} faults, {versions} versions, {time.monotonic() - started:.0f} s")
+    seconds = time.monotonic() - started
+    print(f"Passed: {len(feeder.texts):,} documents, {faults} faults, {versions} versions, {seconds:.0f} s")
 
 
 if __name__ == "__main__":
@@ -112,6 +129,8 @@ if __name__ == "__main__":
     parser.add_argument("--documents", type=int, default=200_000)
     parser.add_argument("--faults", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--no-transactions", dest="transactions", action="store_false", help="show that the run then fails")
+    parser.add_argument(
+        "--no-transactions", dest="transactions", action="store_false", help="show that the run then fails"
+    )
     print("Logs are in", work := Path(tempfile.mkdtemp(prefix="ciliu-faults-")))
     fault_run(work, **vars(parser.parse_args()))

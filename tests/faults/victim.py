@@ -51,7 +51,11 @@ def commit_in_two_steps(self, outputs):
             self._consumer.commit(timeout_ms=5000)
 
 
-Clients.send, EmbeddedLog.write, Window._store = trapped_write(Clients.send), trapped_write(EmbeddedLog.write), trapped_store
+Clients.send, EmbeddedLog.write, Window._store = (
+    trapped_write(Clients.send),
+    trapped_write(EmbeddedLog.write),
+    trapped_store,
+)
 if os.environ.get("NO_TRANSACTIONS"):
     KafkaMember.commit = commit_in_two_steps
 main()

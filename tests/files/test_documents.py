@@ -119,7 +119,18 @@ def test_a_bad_file_gets_one_clear_line(name, data, message):
         documents(name, data)
 
 
-@pytest.mark.parametrize("written", ["2024-01-05T16:30:00+08:00", "2024/1/5 8:30", "2024年1月5日 8时30分", "２０２４年１月５日上午8:30", "Jan 5, 2024 8:30", "1704443400000", 1704443400.0])
+@pytest.mark.parametrize(
+    "written",
+    [
+        "2024-01-05T16:30:00+08:00",
+        "2024/1/5 8:30",
+        "2024年1月5日 8时30分",
+        "２０２４年１月５日上午8:30",
+        "Jan 5, 2024 8:30",
+        "1704443400000",
+        1704443400.0,
+    ],
+)
 def test_times(written):
     assert parse_time(written) == 1704443400
 
@@ -130,7 +141,14 @@ def test_an_unclear_time_is_refused(written):
         parse_time(written)
 
 
-@given(st.lists(st.text(st.sampled_from('好,;\t"\n\'') | st.characters(categories=["L", "N", "P"]), min_size=1).filter(str.strip)), st.sampled_from(",;\t"))
+@given(
+    st.lists(
+        st.text(st.sampled_from("好,;\t\"\n'") | st.characters(categories=["L", "N", "P"]), min_size=1).filter(
+            str.strip
+        )
+    ),
+    st.sampled_from(",;\t"),
+)
 def test_what_was_written_is_read(written, delimiter):
     table = io.StringIO()
     csv.writer(table, delimiter=delimiter).writerows([["id", "text"], *enumerate(written)])

@@ -29,7 +29,10 @@ def spans(path):
 
 def test_articles_are_mended_where_start_and_text_agree(saved, caplog):
     text = f"陳先生\n明天回診\n{HEADER}\n4\t0\t4\t陳先生\tname\n4\t4\t2\t明天\ttime{RULE}沒事\n{HEADER}{RULE}"
-    assert spans(saved(text.replace("\n", "\r\n"))) == [("4", "陳先生\n明天回診", [(0, 3, "name"), (4, 6, "time")]), ("1", "沒事", [])]
+    assert spans(saved(text.replace("\n", "\r\n"))) == [
+        ("4", "陳先生\n明天回診", [(0, 3, "name"), (4, 6, "time")]),
+        ("1", "沒事", []),
+    ]
     assert caplog.text.count("in article 4, mended") == 2
 
 
@@ -39,7 +42,10 @@ def test_a_row_that_disagrees_is_named(saved):
 
 
 def test_unlabelled_articles(saved):
-    assert spans(saved(f"article_id: 0\n你好{RULE}article_id: 9\n再見\n了{RULE}")) == [("0", "你好", []), ("9", "再見\n了", [])]
+    assert spans(saved(f"article_id: 0\n你好{RULE}article_id: 9\n再見\n了{RULE}")) == [
+        ("0", "你好", []),
+        ("9", "再見\n了", []),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -57,13 +63,19 @@ def test_every_layout_gives_the_same_spans(saved, text):
     assert spans(saved(text)) == [("0", "王芳在京", [(0, 2, "PER"), (3, 4, "LOC")])]
 
 
-@pytest.mark.parametrize("text", ["王 B-PER\n芳", '{"text": "好", "entities": []}\n{"text": "王", "entities": [[0, 2, "PER"]]}'])
+@pytest.mark.parametrize(
+    "text", ["王 B-PER\n芳", '{"text": "好", "entities": []}\n{"text": "王", "entities": [[0, 2, "PER"]]}']
+)
 def test_a_bad_line_is_named(saved, text):
     with pytest.raises(CiliuError, match="line 2"):
         spans(saved(text))
 
 
-@given(st.lists(st.tuples(st.sampled_from("王a1 \t\n\r\u3000#\\"), st.sampled_from(["O", "B-x", "I-x", "I-y"])), min_size=1))
+@given(
+    st.lists(
+        st.tuples(st.sampled_from("王a1 \t\n\r\u3000#\\"), st.sampled_from(["O", "B-x", "I-x", "I-y"])), min_size=1
+    )
+)
 def test_iob_survives_a_round_trip(saved, tokens):
     text = "".join(character for character, _ in tokens)
     entities = entities_of(text, [label for _, label in tokens])
@@ -82,17 +94,30 @@ def test_iob_survives_a_round_trip(saved, tokens):
     ],
 )
 def test_dictionaries(saved, name, text):
-    assert [row[:2] for row in read_dictionary(saved(text, name))] == [("健康码", 20), ("Mate Pro", 1), ("iPhone 15", 3)]
+    assert [row[:2] for row in read_dictionary(saved(text, name))] == [
+        ("健康码", 20),
+        ("Mate Pro", 1),
+        ("iPhone 15", 3),
+    ]
 
 
-@given(st.dictionaries(st.text("健康𠮷aZ+=·", min_size=1), st.integers(1, 10**9)), st.sampled_from(["jieba", "tsv", "jsonl"]), st.booleans())
+@given(
+    st.dictionaries(st.text("健康𠮷aZ+=·", min_size=1), st.integers(1, 10**9)),
+    st.sampled_from(["jieba", "tsv", "jsonl"]),
+    st.booleans(),
+)
 def test_an_export_reads_back(saved, counts, format, phrase):
     text = Vocabulary(Entry(word, count, phrase=phrase) for word, count in counts.items()).export(format)
-    assert [(r.word, r.count, r.phrase) for r in read_dictionary(saved(text))] == [(*item, phrase and format != "jieba") for item in counts.items()]
+    assert [(r.word, r.count, r.phrase) for r in read_dictionary(saved(text))] == [
+        (*item, phrase and format != "jieba") for item in counts.items()
+    ]
     assert format != "tsv" or not any(line.startswith("=a") for line in text.split("\n"))
 
 
 def test_vectors(saved):
-    assert {k: v.tolist() for k, v in read_vectors(saved("3 2\n好 1 2 \n词语 0 0\n1 3 4\n")).items()} == {"好": [1, 2], "1": [3, 4]}
+    assert {k: v.tolist() for k, v in read_vectors(saved("3 2\n好 1 2 \n词语 0 0\n1 3 4\n")).items()} == {
+        "好": [1, 2],
+        "1": [3, 4],
+    }
     with pytest.raises(CiliuError, match="line 2"):
         read_vectors(saved("好 1 2\n坏 1"))

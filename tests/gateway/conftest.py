@@ -4,7 +4,12 @@ from tests.support import corpora
 from tests.support.running import Deployment
 
 _WEEK = 7 * 86400
-OLD = [*corpora.sentences(1500), *corpora.with_term("特比萘芬"), *corpora.with_term("核酸检测"), *corpora.with_person("邬翊珩")]
+OLD = [
+    *corpora.sentences(1500),
+    *corpora.with_term("特比萘芬"),
+    *corpora.with_term("核酸检测"),
+    *corpora.with_person("邬翊珩"),
+]
 
 
 def learn(up):

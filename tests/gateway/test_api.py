@@ -26,7 +26,11 @@ def test_text_in_every_shape(shared, kind, body):
 
 
 def test_answers_are_shaped_like_the_topics(shared):
-    assert shared.http.post("/v1/segment", json={"id": "a", "text": "服用特比萘芬"}).json() == {"id": "a", "tokens": ["服用", "特比萘芬"], "vocab_version": 1}
+    assert shared.http.post("/v1/segment", json={"id": "a", "text": "服用特比萘芬"}).json() == {
+        "id": "a",
+        "tokens": ["服用", "特比萘芬"],
+        "vocab_version": 1,
+    }
     tagged = shared.http.post("/v1/tag", json=[{"text": "王芳说"}, {"text": ""}]).json()
     assert [[entity["text"] for entity in each["entities"]] for each in tagged] == [["王芳"], []]
     assert shared.http.post("/v1/redact", json={"text": "电话13800138000"}).json()["text"] == "电话[PHONE_1]"
@@ -77,9 +81,23 @@ def test_a_refresh_with_no_discoverer_gives_504(embedded):
     assert gateway.http.post("/v1/refresh").status_code == 504
 
 
-@pytest.mark.parametrize("headers", [{"host": "example.com"}, {"host": "127.0.0.1.example.com"}, {"origin": "http://example.com"}, {"origin": "null"}, {"origin": "http://127.0.0.1:1"}], ids=str)
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"host": "example.com"},
+        {"host": "127.0.0.1.example.com"},
+        {"origin": "http://example.com"},
+        {"origin": "null"},
+        {"origin": "http://127.0.0.1:1"},
+    ],
+    ids=str,
+)
 def test_other_sites_are_refused(shared, headers):
-    assert shared.http.get("/v1/vocab", headers=headers).status_code == shared.http.post("/v1/text", content="好", headers=headers).status_code == 403
+    assert (
+        shared.http.get("/v1/vocab", headers=headers).status_code
+        == shared.http.post("/v1/text", content="好", headers=headers).status_code
+        == 403
+    )
 
 
 def test_off_loopback_tokens_are_made_stored_and_never_logged(embedded):
@@ -88,10 +106,19 @@ def test_off_loopback_tokens_are_made_stored_and_never_logged(embedded):
     assert (embedded.settings["data"] / "token").stat().st_mode & 0o077 == 0
 
     def status(path, token=None, method="GET"):
-        return gateway.http.request(method, path, headers={"host": "words.test"} | ({"authorization": f"Bearer {token}"} if token else {})).status_code
+        return gateway.http.request(
+            method, path, headers={"host": "words.test"} | ({"authorization": f"Bearer {token}"} if token else {})
+        ).status_code
 
-    assert [status(path) for path in ("/healthz", "/metrics", "/", "/v1/status", "/v1/vocab", f"/v1/status?token={full}")] == [200] * 3 + [401] * 3
-    assert status(f"/v1/vocab?format=ik&token={read}") == status(f"/v1/vocab?token={read}", method="HEAD") == status("/v1/vocab?status=all", full) == 200
+    assert [
+        status(path) for path in ("/healthz", "/metrics", "/", "/v1/status", "/v1/vocab", f"/v1/status?token={full}")
+    ] == [200] * 3 + [401] * 3
+    assert (
+        status(f"/v1/vocab?format=ik&token={read}")
+        == status(f"/v1/vocab?token={read}", method="HEAD")
+        == status("/v1/vocab?status=all", full)
+        == 200
+    )
     refused = ["/v1/vocab?status=all", "/v1/vocab?status=published&status=all", "/v1/words", "/v1/ik-url"]
     assert {status(path, read) for path in refused} | {status("/v1/refresh", read, "POST")} == {403}
     assert full not in (told := gateway.log.read_text() + gateway.http.get("/metrics").text) and read not in told
@@ -104,6 +131,23 @@ def test_schemathesis_finds_nothing(embedded, tmp_path):
     up = embedded.start().ready()
     # A document that fits the schema may still have an unreadable time, and plain text fits any schema.
     unchecked = "positive_data_acceptance,negative_data_rejection"
-    options = ["--max-examples", "25", "--seed", "1", "--checks", "all", "--exclude-checks", unchecked, "--phases", "coverage,fuzzing"]
-    done = subprocess.run([Path(sys.executable).with_name("schemathesis"), "run", f"{up.url}/openapi.json", *options], capture_output=True, text=True, cwd=tmp_path, check=False)
+    options = [
+        "--max-examples",
+        "25",
+        "--seed",
+        "1",
+        "--checks",
+        "all",
+        "--exclude-checks",
+        unchecked,
+        "--phases",
+        "coverage,fuzzing",
+    ]
+    done = subprocess.run(
+        [Path(sys.executable).with_name("schemathesis"), "run", f"{up.url}/openapi.json", *options],
+        capture_output=True,
+        text=True,
+        cwd=tmp_path,
+        check=False,
+    )
     assert done.returncode == 0, done.stdout[-6000:]

@@ -9,11 +9,16 @@ MARKUP = "<img src=x onerror=document.title=1>"
 @pytest.fixture
 def page():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium"), args=["--disable-background-networking"])
+        browser = playwright.chromium.launch(
+            executable_path=program("chromium"), args=["--disable-background-networking"]
+        )
         page = browser.new_page(viewport={"width": 1360, "height": 800}, locale="en-US")
         faults = []
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda request: request.url.startswith(("http://127.0.0.1", "blob:")) or faults.append(request.url))
+        page.on(
+            "request",
+            lambda request: request.url.startswith(("http://127.0.0.1", "blob:")) or faults.append(request.url),
+        )
         expect.set_options(timeout=30_000)
         yield page
         assert faults == []
@@ -62,6 +67,8 @@ def test_it_asks_for_the_token_and_shows_ik_only_the_read_token(page, embedded):
     page.goto(up.url)
     page.fill("#token", "full-secret")
     page.press("#token", "Enter")
-    expect(page.locator("#ik")).to_have_text(f'<entry key="remote_ext_dict">{up.url}/v1/vocab?format=ik&amp;token=read-secret</entry>')
+    expect(page.locator("#ik")).to_have_text(
+        f'<entry key="remote_ext_dict">{up.url}/v1/vocab?format=ik&amp;token=read-secret</entry>'
+    )
     page.goto(f"{up.url}/docs")
     expect(page.locator("#routes")).to_contain_text("POST /v1/segment")

@@ -54,11 +54,19 @@ def test_ik_reloads_only_when_its_words_change(deployment, learn):
 def test_head_is_503_until_get_can_succeed(embedded):
     gateway = embedded.start("gateway", kafka="127.0.0.1:1")
     eventually(lambda: "Cannot use the log" in gateway.log.read_text())
-    assert [gateway.http.head("/v1/vocab?format=ik").status_code, gateway.http.get("/readyz").status_code, gateway.http.get("/healthz").status_code] == [503, 503, 200]
+    assert [
+        gateway.http.head("/v1/vocab?format=ik").status_code,
+        gateway.http.get("/readyz").status_code,
+        gateway.http.get("/healthz").status_code,
+    ] == [503, 503, 200]
 
 
 def test_views_and_trends(shared):
-    assert "特比萘芬" in listed(shared, "new") and "邬翊珩" not in listed(shared, "new") and "邬翊珩" in listed(shared, "held")
+    assert (
+        "特比萘芬" in listed(shared, "new")
+        and "邬翊珩" not in listed(shared, "new")
+        and "邬翊珩" in listed(shared, "held")
+    )
     assert listed(shared, "trending")[0] == "奥密克戎"
     (row,) = shared.http.get("/v1/words", params={"q": "密克"}).json()["words"]
     assert row["history"] == [0] * 11 + [40] and row["evidence"]["cohesion"] > 5
@@ -69,10 +77,15 @@ def test_decisions_reach_segmenters_and_survive_a_rebuild(deployment, learn):
     up = learn(deployment.start().ready())
     decide(up, "特比萘芬", "block")
     decide(up, "邬翊珩", "approve")
-    assert up.http.post("/v1/import", content="词流引擎 5 n\r\n我们的测试词语\r\n".encode("gbk")).json() == {"accepted": 2}
+    assert up.http.post("/v1/import", content="词流引擎 5 n\r\n我们的测试词语\r\n".encode("gbk")).json() == {
+        "accepted": 2
+    }
     version = up.refresh()
     eventually(lambda: up.metric("ciliu_vocabulary_version", service="segmenter") == version)
-    assert up.http.get("/v1/vocab/changes?from=1").json() == {"added": sorted(["邬翊珩", "词流引擎", "我们的测试词语"]), "removed": ["特比萘芬"]}
+    assert up.http.get("/v1/vocab/changes?from=1").json() == {
+        "added": sorted(["邬翊珩", "词流引擎", "我们的测试词语"]),
+        "removed": ["特比萘芬"],
+    }
     up.process.terminate()
     up.process.wait()
     shutil.rmtree(deployment.settings["data"] / "window-0")

@@ -1,5 +1,6 @@
 import re
 from collections import Counter
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -23,13 +24,19 @@ def counted(blocks, order, min_count):
 
 def plain_counts(texts, order, min_count):
     runs = [re.findall("[a-z]+|.", run) for text in texts for run in re.split("[，]", text)]
-    counts = Counter("".join(run[i : i + n]) for run in runs for n in range(1, order + 1) for i in range(len(run) - n + 1))
+    counts = Counter(
+        "".join(run[i : i + n]) for run in runs for n in range(1, order + 1) for i in range(len(run) - n + 1)
+    )
     return {gram: count for gram, count in counts.items() if count >= min_count}
 
 
-@given(st.lists(st.lists(st.text("甲乙𠮷〇ab，", max_size=30), max_size=5), max_size=3), st.integers(2, 6), st.integers(1, 3))
+@given(
+    st.lists(st.lists(st.text("甲乙𠮷〇ab，", max_size=30), max_size=5), max_size=3),
+    st.integers(2, 6),
+    st.integers(1, 3),
+)
 def test_counts_are_exact_however_the_text_is_split_into_blocks(batches, order, min_count):
-    assert counted(map(Block.of, batches), order, min_count) == plain_counts(sum(batches, []), order, min_count)  # noqa: RUF017
+    assert counted(map(Block.of, batches), order, min_count) == plain_counts(chain(*batches), order, min_count)
 
 
 def test_more_than_65536_distinct_units():
@@ -46,7 +53,11 @@ def test_a_tally_is_exact_in_memory_and_on_disk(memory):
     assert np.array_equal(tally.frequent(3), (distinct[counts >= 3], counts[counts >= 3]))
 
 
-@given(st.lists(st.tuples(st.text(st.characters() | st.sampled_from("ab1\ud800\0\uffff")), st.none() | st.floats(-1e9, 1e10))))
+@given(
+    st.lists(
+        st.tuples(st.text(st.characters() | st.sampled_from("ab1\ud800\0\uffff")), st.none() | st.floats(-1e9, 1e10))
+    )
+)
 def test_a_block_keeps_its_documents_and_times(documents):
     texts, times = [text for text, _ in documents], [time for _, time in documents]
     made = Block.of(texts, times)

@@ -20,7 +20,17 @@ from ciliu.segmentation.lexicon import base_lexicon
 from ciliu.text import samples
 from tests.support.corpora import sentences, with_term
 
-TERMS = ["B超", "5G基站", "docker", "十二指肠溃疡", "特比萘芬", "核酸检测", "艾瑞昔布洛昔康", "13800138000", "零九一二三四五六七八"]
+TERMS = [
+    "B超",
+    "5G基站",
+    "docker",
+    "十二指肠溃疡",
+    "特比萘芬",
+    "核酸检测",
+    "艾瑞昔布洛昔康",
+    "13800138000",
+    "零九一二三四五六七八",
+]
 TEXTS = [*sentences(), *(text for term in TERMS for text in with_term(term)), *with_term("手册(新版)")]
 
 
@@ -30,16 +40,24 @@ def plain_classic(texts, min_count, thresholds):
     total, solid, pieces = sum(map(len, runs)), set(), Counter()
     for gram, count in counts.items():
         if len(gram) > 1 and count >= min_count:
-            if all(math.log(total * count / (counts[gram[:k]] * counts[gram[k:]])) >= thresholds[len(gram) - 2] for k in range(1, len(gram))):
+            if all(
+                math.log(total * count / (counts[gram[:k]] * counts[gram[k:]])) >= thresholds[len(gram) - 2]
+                for k in range(1, len(gram))
+            ):
                 solid.add(gram)
     for run in runs:
         start = reach = 0
         for i in range(len(run)):
-            reach = max(reach, *(i + n for n in range(1, order + 1) if n == 1 or (i + n <= len(run) and run[i : i + n] in solid)))
+            reach = max(
+                reach,
+                *(i + n for n in range(1, order + 1) if n == 1 or (i + n <= len(run) and run[i : i + n] in solid)),
+            )
             if reach == i + 1:
                 pieces[run[start:reach]] += 1
                 start = reach
-    whole = [w for w in pieces if len(w) < 3 or all(w[i : i + order] in solid for i in range(max(len(w) - order, 0) + 1))]
+    whole = [
+        w for w in pieces if len(w) < 3 or all(w[i : i + order] in solid for i in range(max(len(w) - order, 0) + 1))
+    ]
     return sorted(((w, pieces[w]) for w in whole if pieces[w] >= min_count), key=lambda entry: (-entry[1], entry[0]))
 
 
@@ -84,7 +102,9 @@ def test_a_phrase_is_listed_on_request_and_never_cuts(found):
 
 def test_evidence_is_what_the_text_shows():
     texts = [f"{a}的{b}萘芬{c}" for a in "甲乙丙丁" for b in "天天地" for c in "东南西北"] + sentences(300)
-    (entry,) = (e for e in ciliu.discover(texts, method="classic", min_pmi=(5, 99), min_count=2).entries if e.word == "萘芬")
+    (entry,) = (
+        e for e in ciliu.discover(texts, method="classic", min_pmi=(5, 99), min_count=2).entries if e.word == "萘芬"
+    )
     assert entry.evidence.left == ("天", "地") and not entry.known
     assert entry.evidence.right_freedom == pytest.approx(math.log(4), abs=0.01)
     assert entry.evidence.left_freedom == pytest.approx(math.log(3) - 2 / 3 * math.log(2), abs=0.01)
@@ -117,7 +137,10 @@ def test_too_many_ngrams_raise_the_default_minimum_and_refuse_a_given_one():
         raised = discover_in(corpus, Method(), base_lexicon("jieba"))
         with pytest.raises(ciliu.CiliuError, match="memory"):
             discover_in(corpus, Method(min_count=2), base_lexicon("jieba"))
-    assert raised.min_count > 2 and raised.entries == ciliu.discover(sentences(), min_count=raised.min_count, phrases=True).entries
+    assert (
+        raised.min_count > 2
+        and raised.entries == ciliu.discover(sentences(), min_count=raised.min_count, phrases=True).entries
+    )
 
 
 def test_the_refined_method_beats_the_classic_without_a_dictionary():
@@ -144,7 +167,11 @@ def test_jieba_reads_both_exports(found):
 def test_usage_counts_whole_tokens_and_documents():
     with Corpus.of_texts(["北京大学在北京，北京", "北京", ""]) as corpus:
         usage = measure_usage(corpus, base_lexicon("jieba"), ["北京", "在北京", "京大"], np.array([False, True, False]))
-    assert (usage.counts.tolist(), usage.documents.tolist(), usage.period_sizes.tolist()) == ([3, 1, 0], [[2], [1], [0]], [2])
+    assert (usage.counts.tolist(), usage.documents.tolist(), usage.period_sizes.tolist()) == (
+        [3, 1, 0],
+        [[2], [1], [0]],
+        [2],
+    )
     assert usage.contexts == [(1, "北京大学在北京，北京", 4)]
 
 

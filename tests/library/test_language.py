@@ -28,12 +28,19 @@ def test_probabilities_sum_to_one(models, context):
     import kenlm
 
     model = kenlm.Model(str(models[4]))
-    units = [line.split("\t")[1] for line in models[4].read_text(encoding="utf-8").split("\\1-grams:\n")[1].split("\n\n")[0].split("\n")]
-    assert sum(10 ** list(model.full_scores(f"{context} {unit}", False, False))[-1][0] for unit in units) == pytest.approx(1, abs=1e-3)
+    units = [
+        line.split("\t")[1]
+        for line in models[4].read_text(encoding="utf-8").split("\\1-grams:\n")[1].split("\n\n")[0].split("\n")
+    ]
+    assert sum(
+        10 ** list(model.full_scores(f"{context} {unit}", False, False))[-1][0] for unit in units
+    ) == pytest.approx(1, abs=1e-3)
 
 
 def test_held_out_perplexity_falls_with_the_order(models):
-    two, three, four = (LanguageModel(path).perplexities(["\n".join(samples.news()[8000:9000])])[0] for path in models.values())
+    two, three, four = (
+        LanguageModel(path).perplexities(["\n".join(samples.news()[8000:9000])])[0] for path in models.values()
+    )
     assert two > three > four
 
 

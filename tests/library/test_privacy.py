@@ -12,8 +12,25 @@ from ciliu.vocabulary.entries import Entry, Evidence
 from tests.support import corpora
 
 VALUES = {
-    "PHONE": ["13800138000", "１３８-００１３-８０００", "+86 138 0013 8000", "(02)2345-6789", "010-12345678", "0912-345-678", "零九一二三四五六七八", "幺三八，零零幺三，八零零零", "400-800-1234"],
-    "ID": ["11010519491231002X", "110105 19491231 002x", "999999199001011234", "A123456789", "Ａ１２３４５６７８９", "A一二三四五六七八九"],
+    "PHONE": [
+        "13800138000",
+        "１３８-００１３-８０００",
+        "+86 138 0013 8000",
+        "(02)2345-6789",
+        "010-12345678",
+        "0912-345-678",
+        "零九一二三四五六七八",
+        "幺三八，零零幺三，八零零零",
+        "400-800-1234",
+    ],
+    "ID": [
+        "11010519491231002X",
+        "110105 19491231 002x",
+        "999999199001011234",
+        "A123456789",
+        "Ａ１２３４５６７８９",
+        "A一二三四五六七八九",
+    ],
     "CARD": ["4111111111111111", "6222 0000 0000 0000", "6222-0000-0000-0000-123"],
     "EMAIL": ["a.b+c@example.com", "ｗａｎｇ＠ｅｘａｍｐｌｅ．ｃｎ"],
     "URL": ["https://example.com/a?b=1", "www.example.cn", "example.com/u/1"],
@@ -27,7 +44,20 @@ def test_a_value_is_found_beside_han_with_exact_offsets(kind, value):
     assert [(e.start, e.text) for e in recognise(f"… 它是{value}，已停用") if e.type == kind] == [(4, value)]
 
 
-@pytest.mark.parametrize("text", ["2024-01-05 10:30:00", "1,380,013,800元", "版本1.2.3", "999.1.1.1", "一二三", "血糖132", "ISO-9001", "20240105", "3.14159"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2024-01-05 10:30:00",
+        "1,380,013,800元",
+        "版本1.2.3",
+        "999.1.1.1",
+        "一二三",
+        "血糖132",
+        "ISO-9001",
+        "20240105",
+        "3.14159",
+    ],
+)
 def test_a_near_miss_is_left_alone(text):
     assert recognise(text) == []
 
@@ -57,7 +87,10 @@ def test_people_are_numbered():
 
 def test_a_name_found_once_is_hidden_throughout_its_document_only():
     redactor, elsewhere = Redactor(types=["name"], threshold=0.5), "这是交通高峰时段"
-    assert redactor.redact_many([f"新华社记者高峰摄。{elsewhere}", elsewhere]) == ["新华社记者[PER_1]摄。这是交通[PER_1]时段", elsewhere]
+    assert redactor.redact_many([f"新华社记者高峰摄。{elsewhere}", elsewhere]) == [
+        "新华社记者[PER_1]摄。这是交通[PER_1]时段",
+        elsewhere,
+    ]
 
 
 def test_a_model_without_people_still_hides_them(drug_tagger):
@@ -72,13 +105,23 @@ def test_pseudonyms_depend_on_the_key_and_the_value_alone():
     assert first.redact("13800138000") != first.redact("13900139000")
 
 
-@pytest.mark.parametrize(("options", "cause"), [({"style": "pseudonym"}, "key"), ({"types": ["PRE"]}, "no such type"), ({"threshold": 0}, "threshold")])
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"style": "pseudonym"}, "key"), ({"types": ["PRE"]}, "no such type"), ({"threshold": 0}, "threshold")],
+)
 def test_a_wrong_setting_is_refused(options, cause):
     with pytest.raises(CiliuError, match=cause):
         Redactor(**options)
 
 
-@given(st.lists(st.sampled_from(["王芳", "说", "北京", "138", "00138000", " ", "-", "零九", "@", "a.com", "…", "\ud800", "x", "(", "+"]) | st.characters()).map("".join))
+@given(
+    st.lists(
+        st.sampled_from(
+            ["王芳", "说", "北京", "138", "00138000", " ", "-", "零九", "@", "a.com", "…", "\ud800", "x", "(", "+"]
+        )
+        | st.characters()
+    ).map("".join)
+)
 def test_a_mask_keeps_the_length_and_hides_every_find(text):
     masked = Redactor(style="mask").redact(text)
     assert all(after in (before, "*") for before, after in zip(text, masked, strict=True))
@@ -91,7 +134,12 @@ def test_a_long_repetition_is_redacted(piece):
 
 
 def test_names_are_marked_among_discovered_words():
-    texts = [*corpora.sentences(1000), *corpora.with_person("邬翊珩"), *corpora.with_term("核酸检测"), *corpora.with_term("健康码")]
+    texts = [
+        *corpora.sentences(1000),
+        *corpora.with_person("邬翊珩"),
+        *corpora.with_term("核酸检测"),
+        *corpora.with_term("健康码"),
+    ]
     with Corpus.of_texts(texts) as corpus:
         marked = mark_names(ciliu.discover(texts, phrases=True), corpus, base_lexicon("jieba"), Tagger.load())
     names = {entry.word: entry.name for entry in marked.entries}

@@ -10,7 +10,10 @@ from ciliu.evaluation.peers import jieba_with
 from ciliu.text import samples
 from ciliu.vocabulary.base import jieba_words
 
-AWKWARD = st.text(st.sampled_from("我们臺北大学龘𠮷〇aB1２.@:/%年月…\0\1\t\r\n \ud800\u200d\u0301👨🇨🇳，") | st.characters(), max_size=40)
+AWKWARD = st.text(
+    st.sampled_from("我们臺北大学龘𠮷〇aB1２.@:/%年月…\0\1\t\r\n \ud800\u200d\u0301👨🇨🇳，") | st.characters(),
+    max_size=40,
+)
 
 
 def compiled(*arguments, **options):
@@ -27,7 +30,12 @@ def segmenter():
 def test_simplified_han_is_cut_as_jieba_cuts_it(segmenter):
     jieba = jieba_with(None)
     texts = samples.news()[:1500] + samples.reviews()[:1500]
-    runs = [run for text in texts for run in re.findall("[\u4e00-\u9fa5]+", text) if len(run.encode("gb2312", "ignore")) == 2 * len(run)]
+    runs = [
+        run
+        for text in texts
+        for run in re.findall("[\u4e00-\u9fa5]+", text)
+        if len(run.encode("gb2312", "ignore")) == 2 * len(run)
+    ]
     runs += ["哈" * n for n in range(1, 12)] + ["".join(runs[:400]), "乾隆的著作"]
     assert segmenter.cut_many(runs) == list(map(jieba, runs)) == list(map(segmenter.cut, runs))
     assert segmenter.cut_many(runs, "search") == [jieba.func.__self__.lcut_for_search(run, HMM=False) for run in runs]
@@ -43,7 +51,10 @@ def plain_cut(text, counts):
     return [text[i : (i := routes[i][1])] for _ in text if i < len(text)]
 
 
-@given(st.dictionaries(st.text("甲乙丙𠮷", min_size=1, max_size=7), st.integers(1, 50), min_size=1), st.text("甲乙丙𠮷", max_size=30))
+@given(
+    st.dictionaries(st.text("甲乙丙𠮷", min_size=1, max_size=7), st.integers(1, 50), min_size=1),
+    st.text("甲乙丙𠮷", max_size=30),
+)
 def test_the_kernel_agrees_with_a_plain_best_path(counts, text):
     assert compiled(counts, base="none").cut(text) == plain_cut(text, counts)
 
@@ -65,7 +76,22 @@ def test_a_listed_word_matches(word):
 
 
 @pytest.mark.parametrize(
-    "atom", ["１２ＡＢ", "3.5%", "2024年", "12月份", "1,000万", "……", "👨‍👩‍👧", "🇨🇳", "café", "cafe\u0301", "https://a.cn/b?c=1", "a.b@c.com", "\r\n"]
+    "atom",
+    [
+        "１２ＡＢ",
+        "3.5%",
+        "2024年",
+        "12月份",
+        "1,000万",
+        "……",
+        "👨‍👩‍👧",
+        "🇨🇳",
+        "café",
+        "cafe\u0301",
+        "https://a.cn/b?c=1",
+        "a.b@c.com",
+        "\r\n",
+    ],
 )
 def test_an_atom_is_one_token(segmenter, atom):
     assert segmenter.cut(f"关于{atom}。") == ["关于", atom, "。"]
@@ -83,7 +109,11 @@ def test_traditional_text_is_cut_as_its_simplified_form(segmenter):
 def test_new_words_are_whole_and_no_known_word_breaks(segmenter):
     mixed = compiled({"北京大学": 1, "的了": 1, "中华人民共": 10**7, "和国": 10**7})
     assert (mixed.cut("北京大学"), mixed.cut("的了")) == (["北京大学"], ["的了"])
-    whole = [word for word, tokens in zip(jieba_words().words, segmenter.cut_many(jieba_words().words), strict=True) if len(tokens) == 1]
+    whole = [
+        word
+        for word, tokens in zip(jieba_words().words, segmenter.cut_many(jieba_words().words), strict=True)
+        if len(tokens) == 1
+    ]
     assert mixed.cut_many(whole) == [[word] for word in whole]
 
 

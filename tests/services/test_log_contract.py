@@ -45,7 +45,11 @@ def test_records_come_back_in_order_with_offsets_and_times(connect):
     log = connect()
     log.append([Output("decisions", value) for value in (b"a", None, b"c")])
     records = read_all(log, "decisions")
-    assert [(r.topic, r.offset, r.value) for r in records] == [("decisions", 0, b"a"), ("decisions", 1, None), ("decisions", 2, b"c")]
+    assert [(r.topic, r.offset, r.value) for r in records] == [
+        ("decisions", 0, b"a"),
+        ("decisions", 1, None),
+        ("decisions", 2, b"c"),
+    ]
     assert abs(records[0].time - time.time()) < 120
     assert [r.value for r in read_all(log, "decisions", -1)] == [b"c"]
     assert read_all(log, "decisions", 99) == []

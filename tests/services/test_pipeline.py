@@ -21,9 +21,15 @@ def test_text_from_kcat_through_separate_processes_gives_the_batch_vocabulary(tm
     with Deployment(tmp_path, kafka, method=method) as deployment:
         services = [deployment.start(service) for service in SERVICES]
         gateway = [service.ready() for service in services][-1]
-        subprocess.run([program("kcat"), "-P", "-b", kafka, "-t", f"{deployment.prefix}text"], input="\n".join(TEXTS).encode(), check=True)
+        subprocess.run(
+            [program("kcat"), "-P", "-b", kafka, "-t", f"{deployment.prefix}text"],
+            input="\n".join(TEXTS).encode(),
+            check=True,
+        )
         assert gateway.refresh() == 1
-        assert gateway.vocabulary(status="all", format="jsonl") == ciliu("discover", "--method", method, "--format", "jsonl", stdin="\n".join(TEXTS))
+        assert gateway.vocabulary(status="all", format="jsonl") == ciliu(
+            "discover", "--method", method, "--format", "jsonl", stdin="\n".join(TEXTS)
+        )
         cuts = deployment.records("segments", len(TEXTS))
         assert sorted("".join(record["tokens"]) for record in cuts) == sorted(TEXTS)
         assert len({record["id"] for record in cuts}) == len(TEXTS)
@@ -40,7 +46,10 @@ def test_a_new_word_is_learned_announced_once_and_used_without_a_restart(deploym
     eventually(lambda: up.metric("ciliu_vocabulary_version", service="segmenter") == 1)
     up.send([{"id": "later", "text": "王芳服用特比萘芬，电话13800138000"}, *corpora.with_term("特比萘芬", seed=1)])
     assert up.refresh() == 2
-    later = {topic: next(r for r in deployment.records(topic, len(TEXTS) + 41) if r["id"] == "later") for topic in ("segments", "entities", "redacted")}
+    later = {
+        topic: next(r for r in deployment.records(topic, len(TEXTS) + 41) if r["id"] == "later")
+        for topic in ("segments", "entities", "redacted")
+    }
     assert "特比萘芬" in later["segments"]["tokens"]
     assert later["entities"]["entities"][0].keys() == {"start", "end", "type", "text", "confidence"}
     assert "王芳" not in later["redacted"]["text"] and "138" not in later["redacted"]["text"]
@@ -48,10 +57,16 @@ def test_a_new_word_is_learned_announced_once_and_used_without_a_restart(deploym
     assert [(e["event"], e["vocab_version"]) for e in events if e["word"] == "特比萘芬"] == [("added", 1)]
 
     window = up.http.get("/v1/status").json()["window"]
-    assert sum(bounds["end"] - bounds["start"] for bounds in window["offsets"].values()) == window["documents"] == len(TEXTS) + 41
+    assert (
+        sum(bounds["end"] - bounds["start"] for bounds in window["offsets"].values())
+        == window["documents"]
+        == len(TEXTS) + 41
+    )
     # The name was discovered, and went nowhere.
     assert "邬翊珩" in up.vocabulary(status="all")
-    assert "翊珩" not in json.dumps([events, deployment.records("vocab"), up.vocabulary(format="jsonl"), up.log.read_text()], ensure_ascii=False)
+    assert "翊珩" not in json.dumps(
+        [events, deployment.records("vocab"), up.vocabulary(format="jsonl"), up.log.read_text()], ensure_ascii=False
+    )
 
 
 def test_bad_records_are_rejected_and_the_loop_goes_on(deployment):
@@ -68,7 +83,11 @@ def test_bad_records_are_rejected_and_the_loop_goes_on(deployment):
         "秘密".encode() * 125_001: "too_long",
     }
     good = ["[哈哈]好", "", "龘" * 250_000]
-    junk = [Output(topic, value) for topic in ("counts", "vocab", "candidates", "decisions", "control") for value in (b"junk", None, b'{"format": 9}')]
+    junk = [
+        Output(topic, value)
+        for topic in ("counts", "vocab", "candidates", "decisions", "control")
+        for value in (b"junk", None, b'{"format": 9}')
+    ]
     with closing(open_log(Settings(**deployment.settings))) as log:
         log.append([*(Output("text", value, 0) for value in [*bad, *map(str.encode, good)]), *junk])
     rejected = deployment.records("rejected", 3 * len(bad) + len(junk))
@@ -106,7 +125,9 @@ def test_the_window_forgets_and_still_equals_the_batch(deployment):
     late.send([texts[-1]])
     assert late.refresh() >= version
     window = late.http.get("/v1/status").json()["window"]
-    assert late.vocabulary(status="all") == ciliu("discover", stdin="\n".join([*texts, texts[-1]][window["offsets"]["0"]["start"] :]))
+    assert late.vocabulary(status="all") == ciliu(
+        "discover", stdin="\n".join([*texts, texts[-1]][window["offsets"]["0"]["start"] :])
+    )
     assert late.metric("ciliu_lost_records_total") == 0
 
 
@@ -153,5 +174,8 @@ def test_a_new_model_is_taken_and_a_damaged_one_is_not(embedded, drug_tagger, tm
     path.write_bytes(path.read_bytes()[:1000])
     eventually(lambda: up.metric("ciliu_model_load_failures_total") == 3)
     up.send(["服用阿莫西林，每次5毫克。"])
-    for result in (embedded.records("entities", 1)[0], up.http.post("/v1/tag", json={"text": "服用阿莫西林，每次5毫克。"}).json()):
+    for result in (
+        embedded.records("entities", 1)[0],
+        up.http.post("/v1/tag", json={"text": "服用阿莫西林，每次5毫克。"}).json(),
+    ):
         assert result["model"] == drug_tagger.model.name and result["entities"][-1]["type"] == "dose"

@@ -48,7 +48,10 @@ def _fetch_jars():
     with FileLock(JARS.with_suffix(".lock")):
         if not (JARS / "complete").exists():
             pom = ROOT / "deploy" / "kafka" / "pom.xml"
-            subprocess.run([program("mvn"), "-q", "-B", "-f", pom, "dependency:copy-dependencies", f"-DoutputDirectory={JARS}"], check=True)
+            subprocess.run(
+                [program("mvn"), "-q", "-B", "-f", pom, "dependency:copy-dependencies", f"-DoutputDirectory={JARS}"],
+                check=True,
+            )
             (JARS / "complete").touch()
 
 
@@ -56,20 +59,55 @@ class Broker:
     """It has a plain listener, and one for SCRAM over TLS. All its limits are Kafka's defaults."""
 
     def __init__(self, folder):
-        self._java = [program("java"), "-Xmx768m", "-XX:+UseSerialGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", f"{JARS}/*"]
+        self._java = [
+            program("java"),
+            "-Xmx768m",
+            "-XX:+UseSerialGC",
+            "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+            "-cp",
+            f"{JARS}/*",
+        ]
         _fetch_jars()
         self.folder, self._process = Path(folder), None
         self.folder.mkdir(parents=True, exist_ok=True)
         ports = {name: free_port() for name in ("plain", "controller", "secure")}
-        self.address, self.secure_address, self._port = f"127.0.0.1:{ports['plain']}", f"localhost:{ports['secure']}", ports["plain"]
+        self.address, self.secure_address, self._port = (
+            f"127.0.0.1:{ports['plain']}",
+            f"localhost:{ports['secure']}",
+            ports["plain"],
+        )
         self.certificate, self._settings = self.folder / "broker.pem", self.folder / "server.properties"
         self._settings.write_text(_SETTINGS.format(folder=self.folder, password=PASSWORD, **ports))
         store = ["-keystore", self.folder / "broker.p12", "-storepass", PASSWORD]
         user = f"SCRAM-SHA-512=[name={USER},password={PASSWORD}]"
         for command in (
-            [program("keytool"), "-genkeypair", "-keyalg", "EC", "-dname", "CN=localhost", "-ext", "SAN=dns:localhost", "-ext", "BC:critical=ca:true", "-ext", "KU=digitalSignature,keyCertSign", *store],
+            [
+                program("keytool"),
+                "-genkeypair",
+                "-keyalg",
+                "EC",
+                "-dname",
+                "CN=localhost",
+                "-ext",
+                "SAN=dns:localhost",
+                "-ext",
+                "BC:critical=ca:true",
+                "-ext",
+                "KU=digitalSignature,keyCertSign",
+                *store,
+            ],
             [program("keytool"), "-exportcert", "-rfc", "-file", self.certificate, *store],
-            [*self._java, "kafka.tools.StorageTool", "format", "-t", "Y2lsaXUtdGVzdC1jbHVzdA", "-c", self._settings, "--add-scram", user],
+            [
+                *self._java,
+                "kafka.tools.StorageTool",
+                "format",
+                "-t",
+                "Y2lsaXUtdGVzdC1jbHVzdA",
+                "-c",
+                self._settings,
+                "--add-scram",
+                user,
+            ],
         ):
             subprocess.run(command, check=True, capture_output=True)
 

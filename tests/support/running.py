@@ -22,7 +22,14 @@ CILIU = [str(Path(sys.executable).with_name("ciliu"))]
 def ciliu(*arguments, stdin="", ok=True, env=None, cwd=None):
     """Its standard output or, where it must fail, its standard error."""
     data = stdin.encode() if isinstance(stdin, str) else stdin
-    done = subprocess.run([*CILIU, *map(str, arguments)], input=data, capture_output=True, env=os.environ | (env or {}), cwd=cwd, check=False)
+    done = subprocess.run(
+        [*CILIU, *map(str, arguments)],
+        input=data,
+        capture_output=True,
+        env=os.environ | (env or {}),
+        cwd=cwd,
+        check=False,
+    )
     assert (done.returncode == 0) == ok, done.stderr.decode()
     assert b"Traceback" not in done.stderr, done.stderr.decode()
     return (done.stdout if ok else done.stderr).decode()
@@ -38,7 +45,9 @@ class Running:
         self.url = f"http://127.0.0.1:{self.port}"
         self.http = httpx.Client(base_url=self.url, timeout=300, trust_env=False)
         with log.open("ab") as file:
-            self.process = subprocess.Popen(command, env=os.environ | env | {"CILIU_PORT": str(self.port)}, stderr=file, stdout=file)
+            self.process = subprocess.Popen(
+                command, env=os.environ | env | {"CILIU_PORT": str(self.port)}, stderr=file, stdout=file
+            )
 
     def is_ready(self):
         assert self.process.poll() is None, self.log.read_text()[-3000:]
@@ -51,7 +60,9 @@ class Running:
         return self
 
     def metric(self, name, **labels):
-        samples = (s for family in text_string_to_metric_families(self.http.get("/metrics").text) for s in family.samples)
+        samples = (
+            s for family in text_string_to_metric_families(self.http.get("/metrics").text) for s in family.samples
+        )
         return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
 
     def send(self, documents):
@@ -77,11 +88,21 @@ class Deployment:
 
     def __init__(self, folder, kafka=None, **settings):
         self.folder, self.kafka, self.prefix = Path(folder), kafka, f"t{uuid.uuid4().hex[:8]}."
-        self.settings = {"data": self.folder / "data", "prefix": self.prefix, "kafka": kafka, "partitions": 3, "session_timeout": 6} | settings
+        self.settings = {
+            "data": self.folder / "data",
+            "prefix": self.prefix,
+            "kafka": kafka,
+            "partitions": 3,
+            "session_timeout": 6,
+        } | settings
         self.running = []
 
     def env(self, **settings):
-        return {f"CILIU_{name.upper()}": str(value) for name, value in (self.settings | settings).items() if value is not None}
+        return {
+            f"CILIU_{name.upper()}": str(value)
+            for name, value in (self.settings | settings).items()
+            if value is not None
+        }
 
     def start(self, service=None, command=CILIU, **settings):
         """One service, or all of them."""
@@ -96,9 +117,19 @@ class Deployment:
         """Every committed value, read by a client that is not ours."""
         if not self.kafka:
             with closing(sqlite3.connect(self.settings["data"] / f"{self.prefix}log" / "log.sqlite", timeout=60)) as db:
-                return [value for (value,) in db.execute("SELECT value FROM records WHERE topic = ? ORDER BY position", [topic])]
-        options = {"bootstrap.servers": self.kafka, "group.id": "checker", "isolation.level": "read_committed", "enable.partition.eof": True}
-        with closing(confluent_kafka.Consumer(options | {"enable.auto.commit": False, "fetch.wait.max.ms": 20, "log_level": 0})) as consumer:
+                return [
+                    value
+                    for (value,) in db.execute("SELECT value FROM records WHERE topic = ? ORDER BY position", [topic])
+                ]
+        options = {
+            "bootstrap.servers": self.kafka,
+            "group.id": "checker",
+            "isolation.level": "read_committed",
+            "enable.partition.eof": True,
+        }
+        with closing(
+            confluent_kafka.Consumer(options | {"enable.auto.commit": False, "fetch.wait.max.ms": 20, "log_level": 0})
+        ) as consumer:
             name, values, deadline = self.prefix + topic, [], time.monotonic() + 120
             unread = set(consumer.list_topics(name, 30).topics[name].partitions)
             consumer.assign([confluent_kafka.TopicPartition(name, p, confluent_kafka.OFFSET_BEGINNING) for p in unread])
@@ -112,7 +143,9 @@ class Deployment:
             return values
 
     def records(self, topic, at_least=0):
-        return eventually(lambda: len(found := self.values(topic)) >= at_least and [list(map(json.loads, found))], 45, topic)[0]
+        return eventually(
+            lambda: len(found := self.values(topic)) >= at_least and [list(map(json.loads, found))], 45, topic
+        )[0]
 
     def __enter__(self):
         return self

@@ -29,9 +29,10 @@ def _documents() -> list[dict[str, Any]]:
     from ciliu.text import samples
 
     news, reviews, now = samples.news(), list(dict.fromkeys(samples.reviews())), time.time()
-    return [{"id": f"news-{i}", "text": text, "ts": now - _WEEK * (1 + _WEEKS_OF_NEWS * (1 - i / len(news)))} for i, text in enumerate(news)] + [
-        {"id": f"review-{i}", "text": text, "ts": now} for i, text in enumerate(reviews)
-    ]
+    return [
+        {"id": f"news-{i}", "text": text, "ts": now - _WEEK * (1 + _WEEKS_OF_NEWS * (1 - i / len(news)))}
+        for i, text in enumerate(news)
+    ] + [{"id": f"review-{i}", "text": text, "ts": now} for i, text in enumerate(reviews)]
 
 
 def _stream(process: "Process", client: "httpx.Client", documents: list[dict[str, Any]]) -> dict[str, list[str]]:
@@ -48,8 +49,14 @@ def _stream(process: "Process", client: "httpx.Client", documents: list[dict[str
             sent = 0
             while len(tokens) < len(documents) and not process.stop.is_set():
                 if sent < len(documents):
-                    sent += client.post("/v1/text", json=documents[sent : sent + _AT_ONCE]).raise_for_status().json()["accepted"]
-                tokens |= {(value := json.loads(record.value or b""))["id"]: value["tokens"] for record in reader.poll()}
+                    sent += (
+                        client.post("/v1/text", json=documents[sent : sent + _AT_ONCE])
+                        .raise_for_status()
+                        .json()["accepted"]
+                    )
+                tokens |= {
+                    (value := json.loads(record.value or b""))["id"]: value["tokens"] for record in reader.poll()
+                }
                 progress.update(sending, completed=sent)
                 progress.update(cutting, completed=len(tokens))
         learning = progress.add_task("Learned", total=None)
@@ -60,8 +67,12 @@ def _stream(process: "Process", client: "httpx.Client", documents: list[dict[str
 
 def _show(client: "httpx.Client", documents: list[dict[str, Any]], first_cuts: dict[str, list[str]]) -> None:
     status = client.get("/v1/status").json()
-    words = [row["word"] for row in client.get("/v1/words", params={"view": "new", "limit": 300}).json()["words"] if not row["phrase"]]
-    print(f"\nVersion {status['vocab_version']}, learned from {status['window']['characters']:,} characters without labels.")
+    words = [
+        row["word"]
+        for row in client.get("/v1/words", params={"view": "new", "limit": 300}).json()["words"]
+        if not row["phrase"]
+    ]
+    print(f"\nVersion {status['vocab_version']}, learned from {status['window']['characters']:,} characters.")
     print("\nWords that jieba lacks:")
     for first in range(0, 30, 10):
         print("  " + "  ".join(words[first : first + 10]))
@@ -73,7 +84,9 @@ def _show(client: "httpx.Client", documents: list[dict[str, Any]], first_cuts: d
         print("  " + " / ".join(tokens))
 
     tagged = client.post("/v1/tag", json=short).json()
-    example, found = max(zip(short, tagged, strict=True), key=lambda pair: len({e["type"] for e in pair[1]["entities"]}))
+    example, found = max(
+        zip(short, tagged, strict=True), key=lambda pair: len({e["type"] for e in pair[1]["entities"]})
+    )
     print(f"\nEntities, and the text redacted:\n  {example['text']}")
     print("  " + "  ".join(f"{entity['text']}/{entity['type']}" for entity in found["entities"]))
     print("  " + client.post("/v1/redact", json=example).json()["text"], flush=True)
@@ -82,8 +95,12 @@ def _show(client: "httpx.Client", documents: list[dict[str, Any]], first_cuts: d
 @with_settings("port")
 def demo(
     settings: Settings,
-    serve: Annotated[bool, typer.Option("--serve", help="Then keep running, with the console open to a browser.")] = False,
-    texts: Annotated[bool, typer.Option("--texts", help="Only print the demo's documents as JSON Lines, for `ciliu send`.")] = False,
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Then keep running, with the console open to a browser.")
+    ] = False,
+    texts: Annotated[
+        bool, typer.Option("--texts", help="Only print the demo's documents as JSON Lines, for `ciliu send`.")
+    ] = False,
 ) -> None:
     """Stream real reviews and news through all the services, and show what they learn."""
     import httpx
@@ -97,7 +114,10 @@ def demo(
     logging.getLogger("ciliu_services").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory(prefix="ciliu-demo-", ignore_cleanup_errors=True) as folder:
         own = replace(settings, data=Path(folder), port=settings.port if serve else 0, refresh_every=3600)
-        with Process(SERVICES, own) as process, httpx.Client(base_url=process.url, timeout=None, trust_env=False) as client:
+        with (
+            Process(SERVICES, own) as process,
+            httpx.Client(base_url=process.url, timeout=None, trust_env=False) as client,
+        ):
             _show(client, documents, _stream(process, client, documents))
             if serve:
                 print(f"\nThe console is at {process.url}/ until you press Ctrl-C.", flush=True)

@@ -23,8 +23,12 @@ def discover(
     new_only: Annotated[bool, typer.Option("--new-only", help="Leave out the words that the base knows.")] = False,
     phrases: Annotated[bool, typer.Option("--phrases", help="Also list terms that are made of known words.")] = False,
     top: Annotated[int | None, typer.Option(min=0, help="Only this many, the best.")] = None,
-    format: Annotated[Literal["jieba", "userdict", "ik", "tsv", "jsonl"], typer.Option(help="tsv and jsonl carry evidence.")] = "jieba",
-    against: Annotated[list[str] | None, typer.Option(help="Older text: list what changed since. Repeat it, or quote a glob.")] = None,
+    format: Annotated[
+        Literal["jieba", "userdict", "ik", "tsv", "jsonl"], typer.Option(help="tsv and jsonl carry evidence.")
+    ] = "jieba",
+    against: Annotated[
+        list[str] | None, typer.Option(help="Older text: list what changed since. Repeat it, or quote a glob.")
+    ] = None,
 ) -> None:
     """Find the words of a corpus, without labels."""
     import msgspec
@@ -50,10 +54,16 @@ def discover(
 
             with corpus.beside(texts_of(older, reading)) as old:
                 earlier = discover_in(old, method, base, evidence=False)
-                entries = {e.word: e for each in (earlier, found) for e in each.select(new_only=new_only, phrases=phrases).entries}
+                entries = {
+                    e.word: e
+                    for each in (earlier, found)
+                    for e in each.select(new_only=new_only, phrases=phrases).entries
+                }
                 changes = [change for change in compare(corpus, found, old, earlier, base) if change.word in entries]
             if is_table:
-                out.write(encoded(table(Change.__struct_fields__, list(map(msgspec.structs.asdict, changes[:top])), format)))
+                out.write(
+                    encoded(table(Change.__struct_fields__, list(map(msgspec.structs.asdict, changes[:top])), format))
+                )
                 return
             found = found.with_entries(entries[change.word] for change in changes if change.event != "removed")
         elif is_table:
@@ -63,6 +73,11 @@ def discover(
             found = mark_names(found, corpus, base, Tagger.load(settings.model))
         chosen = found.select(new_only=new_only, phrases=phrases, top=top)
         out.write(encoded(chosen.export(format)))
-    log.info("%s words from %s characters, each seen at least %d times", f"{len(chosen.entries):,}", f"{found.characters:,}", found.min_count)
+    log.info(
+        "%s words from %s characters, each seen at least %d times",
+        f"{len(chosen.entries):,}",
+        f"{found.characters:,}",
+        found.min_count,
+    )
     if found.characters < _ENOUGH_TEXT:
         log.warning("More text is needed: words begin to stand out at some tens of thousands of characters")

@@ -29,7 +29,10 @@ def lm(
     from ciliu_services.cli.pipes import encoded, texts_of
 
     sources = find_sources(files or ())
-    with open_output(output, [source.path for source in sources]) as out, Corpus.of_texts(texts_of(sources, reading), settings.memory) as corpus:
+    with (
+        open_output(output, [source.path for source in sources]) as out,
+        Corpus.of_texts(texts_of(sources, reading), settings.memory) as corpus,
+    ):
         out.writelines(map(encoded, arpa_text(corpus, order, min_count)))
 
 
@@ -53,7 +56,9 @@ def score(
     rows = (
         {"perplexity": round(perplexity, 1), "id": key, "text": " ".join(text.split())}
         for batch in read_batches(sources, reading)
-        for perplexity, key, text in zip(language.perplexities(batch.texts), ids_of(batch, len(sources) > 1), batch.texts, strict=True)
+        for perplexity, key, text in zip(
+            language.perplexities(batch.texts), ids_of(batch, len(sources) > 1), batch.texts, strict=True
+        )
         if text.strip()
     )
     with open_output(output, [model, *(source.path for source in sources)]) as out:

@@ -19,7 +19,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (discovery.discover, cutting.segment, tagging.train, tagging.tag, tagging.redact, tagging.convert, language.lm, language.score):
+for command in (
+    discovery.discover,
+    cutting.segment,
+    tagging.train,
+    tagging.tag,
+    tagging.redact,
+    tagging.convert,
+    language.lm,
+    language.score,
+):
     app.command(rich_help_panel="Files")(command)
 app.add_typer(evaluation.app, name="evaluate", rich_help_panel="Files")
 for stream_command in (serving.up, serving.run, streams.send, streams.tail, demo.demo, serving.prepare):

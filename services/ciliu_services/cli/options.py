@@ -14,12 +14,19 @@ from ciliu_services.runtime.settings import Settings
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-Files = Annotated[list[str] | None, typer.Argument(help="Files, folders or globs. None means standard input.", metavar="[FILE]...", show_default=False)]
+Files = Annotated[
+    list[str] | None,
+    typer.Argument(help="Files, folders or globs. None means standard input.", metavar="[FILE]...", show_default=False),
+]
 OutputPath = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, and only if the run succeeds.")]
 
 _READING = {
     "encoding": (str | None, None, "Encoding of the input, if it is detected wrongly."),
-    "input_format": (Literal["text", "jsonl", "json", "csv", "xlsx"] | None, None, "Shape of the input, if its name and content do not tell."),
+    "input_format": (
+        Literal["text", "jsonl", "json", "csv", "xlsx"] | None,
+        None,
+        "Shape of the input, if its name and content do not tell.",
+    ),
     "text_field": (str | None, None, "Column or key that holds the text."),
     "id_field": (str | None, None, "Column or key that holds the id."),
     "time_field": (str | None, None, "Column or key that holds the time."),
@@ -46,10 +53,19 @@ def _bundled(name: str, parameters: list[inspect.Parameter], build: Callable[...
 
 def _option(name: str, kind: Any, default: Any, **about: Any) -> inspect.Parameter:
     flag = [f"--{name.replace('_', '-')}"] if default is not True else []
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, typer.Option(*flag, **about)])
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, typer.Option(*flag, **about)]
+    )
 
 
-def _reading(encoding: str | None, input_format: Any, text_field: str | None, id_field: str | None, time_field: str | None, per_file: bool) -> Any:
+def _reading(
+    encoding: str | None,
+    input_format: Any,
+    text_field: str | None,
+    id_field: str | None,
+    time_field: str | None,
+    per_file: bool,
+) -> Any:
     from ciliu.files.fields import Fields
     from ciliu.files.reader import Reading
 
@@ -57,7 +73,12 @@ def _reading(encoding: str | None, input_format: Any, text_field: str | None, id
 
 
 with_reading = _bundled(
-    "reading", [_option(name, kind, default, help=help, rich_help_panel="Input") for name, (kind, default, help) in _READING.items()], _reading
+    "reading",
+    [
+        _option(name, kind, default, help=help, rich_help_panel="Input")
+        for name, (kind, default, help) in _READING.items()
+    ],
+    _reading,
 )
 
 

@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import os
 import socket
 import threading
 import time
@@ -26,7 +27,8 @@ def _listen(settings: Settings, name: str) -> socket.socket:
         listener = socket.create_server((settings.host, port), family=family, backlog=2048)
     except OSError as error:
         if error.errno != errno.EADDRINUSE or name == "gateway" or settings.port is not None:
-            raise OSError(f"cannot listen on {settings.host}:{port}: {error.strerror.partition(' (')[0] if error.strerror else error}; see --host and --port") from error
+            cause = os.strerror(error.errno or 0)
+            raise OSError(f"cannot listen on {settings.host}:{port}: {cause}; see --host and --port") from error
         listener = socket.create_server((settings.host, 0), family=family)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
@@ -41,7 +43,9 @@ class Process:
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
         self.log = open_log(settings)
         self.stop = threading.Event()
-        self.services = [getattr(import_module(f"ciliu_services.{name}.service"), name.title())(settings, self.log) for name in names]
+        self.services = [
+            getattr(import_module(f"ciliu_services.{name}.service"), name.title())(settings, self.log) for name in names
+        ]
         self._server: Any = None
         self._threads: list[threading.Thread] = []
         self._errors: list[Exception] = []

@@ -46,7 +46,10 @@ def run(settings: Settings, service: Literal["counter", "discoverer", "segmenter
 
 
 def prepare(
-    secrets: Annotated[Path | None, typer.Option(help="Instead, write random tokens and a Grafana password to this folder, if it has none.")] = None,
+    secrets: Annotated[
+        Path | None,
+        typer.Option(help="Instead, write random tokens and a Grafana password to this folder, if it has none."),
+    ] = None,
 ) -> None:
     """Compile every kernel and table now, so that no later run has to."""
     if secrets:

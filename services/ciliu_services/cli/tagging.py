@@ -21,10 +21,16 @@ def train(
     reading: Any,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
     files: Files = None,
-    dev: Annotated[str | None, typer.Option(help="Labelled text that picks regularisation, the O penalty and the threshold.")] = None,
-    corpus: Annotated[list[str] | None, typer.Option(help="Unlabelled text of the domain, for words and character clusters.")] = None,
+    dev: Annotated[
+        str | None, typer.Option(help="Labelled text that picks regularisation, the O penalty and the threshold.")
+    ] = None,
+    corpus: Annotated[
+        list[str] | None, typer.Option(help="Unlabelled text of the domain, for words and character clusters.")
+    ] = None,
     vectors: Annotated[Path | None, typer.Option(help="Character vectors, in word2vec's text format.")] = None,
-    features: Annotated[Literal["default", "baseline"], typer.Option(help="baseline is the AI CUP 2020 recipe.")] = "default",
+    features: Annotated[
+        Literal["default", "baseline"], typer.Option(help="baseline is the AI CUP 2020 recipe.")
+    ] = "default",
 ) -> None:
     """Train an entity tagger on labelled text: AI CUP articles, JSON Lines spans, or a label a character."""
     import ciliu
@@ -74,16 +80,25 @@ def tag(
 
     def iob(text: str, entities: Any) -> str:
         labels = labels_of(len(text), entities)
-        chances = [[f"{row[label]:.4f}" for row, label in zip(tagger.marginals(text), labels, strict=True)]] if marginals else []
+        chances = (
+            [[f"{row[label]:.4f}" for row, label in zip(tagger.marginals(text), labels, strict=True)]]
+            if marginals
+            else []
+        )
         return column_text(text, *chances, labels)
 
     def render(batch: Any, ids: Any) -> bytes:
         found = tagger.tag_many(batch.texts, threads=1)
         if format != "jsonl":
             return encoded("".join(map(table_rows, ids(), found) if format == "tsv" else map(iob, batch.texts, found)))
-        records = [{"id": key, "entities": entities, "model": tagger.model.name} for key, entities in zip(ids(), found, strict=True)]
+        records = [
+            {"id": key, "entities": entities, "model": tagger.model.name}
+            for key, entities in zip(ids(), found, strict=True)
+        ]
         for record, text in zip(records, batch.texts if marginals else (), strict=False):
-            record["marginals"] = [{label: round(chance, 6) for label, chance in row.items()} for row in tagger.marginals(text)]
+            record["marginals"] = [
+                {label: round(chance, 6) for label, chance in row.items()} for row in tagger.marginals(text)
+            ]
         return json_lines(records)
 
     transform(files, reading, output, [settings.model], render, encoded("\t".join(COLUMNS) + "\n") * (format == "tsv"))
@@ -96,10 +111,17 @@ def redact(
     reading: Any,
     files: Files = None,
     output: OutputPath = None,
-    style: Annotated[Literal["placeholder", "mask", "pseudonym"], typer.Option("--with", help="What replaces a detail.")] = "placeholder",
-    format: Annotated[Literal["text", "jsonl"] | None, typer.Option(help="Write only the texts. By default the input's shape is kept.")] = None,
+    style: Annotated[
+        Literal["placeholder", "mask", "pseudonym"], typer.Option("--with", help="What replaces a detail.")
+    ] = "placeholder",
+    format: Annotated[
+        Literal["text", "jsonl"] | None,
+        typer.Option(help="Write only the texts. By default the input's shape is kept."),
+    ] = None,
     keep: Annotated[list[str] | None, typer.Option(help="Fields to leave as they are, separated by commas.")] = None,
-    threshold: Annotated[float | None, typer.Option(help="Hide characters at least this likely to be private. By default the model's.")] = None,
+    threshold: Annotated[
+        float | None, typer.Option(help="Hide characters at least this likely to be private. By default the model's.")
+    ] = None,
 ) -> None:
     """Hide names, numbers and other personal details."""
     from dataclasses import replace
@@ -119,7 +141,12 @@ def redact(
         texts = redactor.redact_many(batch.texts, threads=1)
         if format == "text":
             return encoded("".join(text.replace("\n", " ").replace("\r", " ") + "\n" for text in texts))
-        return json_lines([{"id": key, "text": text, "model": redactor.tagger.model.name} for key, text in zip(ids(), texts, strict=True)])
+        return json_lines(
+            [
+                {"id": key, "text": text, "model": redactor.tagger.model.name}
+                for key, text in zip(ids(), texts, strict=True)
+            ]
+        )
 
     if format:
         transform(files, reading, output, others, render)
@@ -130,7 +157,9 @@ def redact(
             opened = Opened(source, reading)
             shapes |= {opened.shape} if opened.first_lines or opened.shape == "xlsx" else set()
             if len(sources) > 1 and (len(shapes) > 1 or shapes & {"csv", "xlsx", "json"}):
-                raise CiliuError(f"{source}: these files cannot be joined in their own shape; redact each alone, or give --format")
+                raise CiliuError(
+                    f"{source}: these files cannot be joined in their own shape; redact each alone, or give --format"
+                )
             FileRedaction(redactor, opened, [name for names in keep or () for name in names.split(",")]).write(out)
 
 
@@ -140,7 +169,9 @@ def convert(
     to: Annotated[Literal["jsonl", "iob"], typer.Option(help="Spans, or one IOB label a character.")],
     files: Files = None,
     output: OutputPath = None,
-    split: Annotated[float | None, typer.Option(help="Set this share of the documents aside, and write NAME.train.* and NAME.test.*")] = None,
+    split: Annotated[
+        float | None, typer.Option(help="Set this share of the documents aside, and write NAME.train.* and NAME.test.*")
+    ] = None,
     seed: Annotated[int, typer.Option(help="For the split.")] = 0,
 ) -> None:
     """Convert labelled text between layouts, and split it by document."""
@@ -157,15 +188,28 @@ def convert(
     if split is not None:
         if not 0 < split < 1 or len(examples) < 2:
             raise CiliuError("--split takes a share between 0 and 1, and needs at least two documents")
-        test = set(random.Random(seed).sample(range(len(examples)), min(max(round(split * len(examples)), 1), len(examples) - 1)))
+        test = set(
+            random.Random(seed).sample(
+                range(len(examples)), min(max(round(split * len(examples)), 1), len(examples) - 1)
+            )
+        )
         stem = (output or Path(Path(inputs[0]).name if files else "split")).with_suffix("")
-        parts = {Path(f"{stem}.{name}.{to}"): [e for i, e in enumerate(examples) if (i in test) == (name == "test")] for name in ("train", "test")}
+        parts = {
+            Path(f"{stem}.{name}.{to}"): [e for i, e in enumerate(examples) if (i in test) == (name == "test")]
+            for name in ("train", "test")
+        }
     for path, part in parts.items():
         with open_output(path, inputs) as out:
             if to == "iob":
                 out.writelines(encoded(column_text(e.text, labels_of(len(e.text), e.entities))) for e in part)
             else:
-                spans = [[{"start": s.start, "end": s.end, "type": s.type, "text": s.text} for s in e.entities] for e in part]
-                out.write(json_lines([{"id": e.id, "text": e.text, "entities": own} for e, own in zip(part, spans, strict=True)]))
+                spans = [
+                    [{"start": s.start, "end": s.end, "type": s.type, "text": s.text} for s in e.entities] for e in part
+                ]
+                out.write(
+                    json_lines(
+                        [{"id": e.id, "text": e.text, "entities": own} for e, own in zip(part, spans, strict=True)]
+                    )
+                )
         if path:
             log.info("Wrote %d documents to %s", len(part), path)

@@ -31,7 +31,7 @@ class Counter(DocumentService):
         for records in self._runs(batch.records):
             offsets: Ranges = {}
             for record in records:
-                offsets[record.partition] = offsets.get(record.partition, (record.offset,))[0], record.offset + 1
+                offsets[record.partition] = (offsets.get(record.partition, (record.offset,))[0], record.offset + 1)
             documents = [document for _, document in self.read(records, work)]
             block = Block.of([d.text for d in documents], [float(d.ts or 0) for d in documents])
             work.outputs += Counts(offsets, block.to_bytes()).outputs()

@@ -49,7 +49,10 @@ class Drift:
             return False
         self.perplexity = perplexity = float(10 ** (self._cost / self._units))
         self._cost = self._units = 0
-        before, self.ratio = self.ratio, perplexity / statistics.median(self._readings) if len(self._readings) >= _LEAST_READINGS else 1.0
+        before, self.ratio = (
+            self.ratio,
+            perplexity / statistics.median(self._readings) if len(self._readings) >= _LEAST_READINGS else 1.0,
+        )
         if self.ratio < self._limit:
             self._readings.append(perplexity)
         elif before >= self._limit:

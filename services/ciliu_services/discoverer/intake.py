@@ -23,7 +23,11 @@ class Intake:
             block = Block.from_bytes(counts.block)
         except CiliuError as error:
             raise Rejected("invalid_message", str(error)) from error
-        return Kept(whole[0], record.offset, record.time, block.characters, len(block.times), counts.offsets), counts.block, block
+        return (
+            Kept(whole[0], record.offset, record.time, block.characters, len(block.times), counts.offsets),
+            counts.block,
+            block,
+        )
 
     def take(self, records: list[Record], position: int) -> tuple[list[Block], list[tuple[Record, Rejected]]]:
         """Store the blocks that these records complete. Return them, and the records that are junk."""

@@ -30,7 +30,9 @@ class Publication:
     held: int
 
 
-def _events(number: int, before: Mapping[str, Row], rows: Mapping[str, Row], candidates: Candidates) -> Iterator[WordEvent]:
+def _events(
+    number: int, before: Mapping[str, Row], rows: Mapping[str, Row], candidates: Candidates
+) -> Iterator[WordEvent]:
     """Words that the base knows are announced only when they trend."""
     for word, count, kind, _ in rows.values():
         if kind != "known" and word not in before and len(word) > 1:
@@ -45,7 +47,12 @@ def _events(number: int, before: Mapping[str, Row], rows: Mapping[str, Row], can
 
 
 def publish(
-    previous: Version, candidates: Candidates, decisions: Mapping[str, Decision], pinned: Version | None, base: str, settings: Settings
+    previous: Version,
+    candidates: Candidates,
+    decisions: Mapping[str, Decision],
+    pinned: Version | None,
+    base: str,
+    settings: Settings,
 ) -> Publication:
     """A pin replaces the candidates by an earlier version's words. Decisions and held names apply to either."""
     standings = {c.entry.word: standing(c.entry, decisions, settings.require_approval) for c in candidates.words}
@@ -65,7 +72,9 @@ def publish(
 
     # Queries must keep matching documents that IK indexed with a word, so its list keeps the word.
     old = list(previous.rows())
-    retired: list[Row] = [(word, count, "retired", False) for word, count, _, _ in old if word not in rows and word not in barred]
+    retired: list[Row] = [
+        (word, count, "retired", False) for word, count, _, _ in old if word not in rows and word not in barred
+    ]
     listed = [*rows.values(), *retired[: max(settings.ik_words - len(rows), 0)]]
     parts, pin = encode_rows(listed), pinned.number if pinned else None
     held = sum(state in ("held", "waiting") for state in standings.values())
@@ -75,7 +84,17 @@ def publish(
 
     now, ik_hash = int(time.time()), digest("\n".join(sorted(ik_words([row[0] for row in listed]))).encode())
     ik_time = last.ik_time if ik_hash == last.ik_hash else max(now, last.ik_time + 1)
-    header = Header(version=last.version + 1, base=base, hash=content_hash(base, parts), time=now, pinned=pin, ik_hash=ik_hash, ik_time=ik_time)
+    header = Header(
+        version=last.version + 1,
+        base=base,
+        hash=content_hash(base, parts),
+        time=now,
+        pinned=pin,
+        ik_hash=ik_hash,
+        ik_time=ik_time,
+    )
     before = {row[0]: row for row in old if row[2] != "retired"}
-    events = [event for event in _events(header.version, before, rows, candidates) if standings.get(event.word) != "held"]
+    events = [
+        event for event in _events(header.version, before, rows, candidates) if standings.get(event.word) != "held"
+    ]
     return Publication(Version(header, parts), events, held)

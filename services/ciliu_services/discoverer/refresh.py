@@ -45,10 +45,17 @@ class Refresher:
         with Corpus(blocks, self.settings.memory, self.folder) as corpus:
             stage("load")
             found = discover_in(corpus, self.method, self.base, stage=stage)
-            earlier = [Entry(w, c, kind == "known", kind == "phrase") for w, c, kind, _ in published if kind != "retired" and w not in found]
+            earlier = [
+                Entry(w, c, kind == "known", kind == "phrase")
+                for w, c, kind, _ in published
+                if kind != "retired" and w not in found
+            ]
             entries = found.entries + earlier
             periods = Periods.ending_with((block.times for block in corpus), self.settings.trend_period)
-            lexicon, sampled = Segmenter(Vocabulary(entries), self.base).lexicon, suspects(entries, self.base) if tagger else None
+            lexicon, sampled = (
+                Segmenter(Vocabulary(entries), self.base).lexicon,
+                suspects(entries, self.base) if tagger else None,
+            )
             usage = measure_usage(corpus, lexicon, [entry.word for entry in entries], sampled, periods.of, CHARTED + 1)
             stage("usage")
             entries = with_names_marked(entries, usage, tagger) if tagger else entries
@@ -57,9 +64,13 @@ class Refresher:
             stage("language_model")
 
         documents, sizes = usage.documents, usage.period_sizes
-        rises = np.round(surprise(documents[:, -1], sizes[-1], documents[:, :-1].sum(axis=1), sizes[:-1].sum()), 1).tolist()
+        rises = np.round(
+            surprise(documents[:, -1], sizes[-1], documents[:, :-1].sum(axis=1), sizes[:-1].sum()), 1
+        ).tolist()
         words = []
-        for i, (entry, history, uses) in enumerate(zip(entries, documents[:, 1:].tolist(), usage.counts.tolist(), strict=True)):
+        for i, (entry, history, uses) in enumerate(
+            zip(entries, documents[:, 1:].tolist(), usage.counts.tolist(), strict=True)
+        ):
             if i < len(found.entries):
                 words.append(Candidate(entry, True, rises[i], tuple(history)))
             elif 2 * uses >= found.min_count:

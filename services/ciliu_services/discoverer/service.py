@@ -63,7 +63,9 @@ class Discoverer(Service):
         self._folder, self._folder_lock = claim_folder(settings.data)
         self._refresher = Refresher(settings, method_of(settings), base_lexicon(settings.base), self._folder)
         self._model = WatchedModel(settings, self.name) if settings.hold_names else None
-        self._journal = Journal(source, self.name, ["vocab", "candidates", "decisions", "control"], partial(report, self.name))
+        self._journal = Journal(
+            source, self.name, ["vocab", "candidates", "decisions", "control"], partial(report, self.name)
+        )
         self._drift = Drift(settings.drift_ratio)
         self._term: _Term | None = None
         self._running: tuple[_Term, int, Future[Any]] | None = None
@@ -133,7 +135,10 @@ class Discoverer(Service):
             junk.append(self._journal.junk.popleft())
         self._reject(junk, work)
         if any([self._drift.jumps_with(block) for block in blocks if position > term.backlog_end]):  # noqa: C419
-            log.warning("Perplexity jumped: refreshing early", extra={"service": self.name, "ratio": round(self._drift.ratio, 1)})
+            log.warning(
+                "Perplexity jumped: refreshing early",
+                extra={"service": self.name, "ratio": round(self._drift.ratio, 1)},
+            )
             metrics.DRIFT_REFRESHES.inc()
             self._due = 0
 
@@ -142,7 +147,12 @@ class Discoverer(Service):
 
     def _start_refresh(self, term: _Term, position: int, work: Work) -> None:
         tagger = self._model.current().tagger if self._model else None
-        recipe = self._refresher.method, self._refresher.base.base.hash, self.settings.trend_period, tagger and tagger.model.name
+        recipe = (
+            self._refresher.method,
+            self._refresher.base.base.hash,
+            self.settings.trend_period,
+            tagger and tagger.model.name,
+        )
         source, now = f"{term.intake.window.name} {recipe}", time.monotonic()
         if self._running or work.outputs or position < term.backlog_end:
             return
@@ -183,11 +193,17 @@ class Discoverer(Service):
         pinned = None if journal.pin is None else journal.load(journal.pin)
         if journal.pin is not None and not pinned:
             log.error("The pinned version is not in the log", extra={"service": self.name, "version": journal.pin})
-        result = publish(journal.version, candidates, journal.decisions, pinned, self._refresher.base.base.hash, self.settings)
+        result = publish(
+            journal.version, candidates, journal.decisions, pinned, self._refresher.base.base.hash, self.settings
+        )
         metrics.HELD_WORDS.labels(self.name).set(result.held)
         if result.version:
-            work.outputs += result.version.outputs() + [Output("words", msgspec.json.encode(e), 0) for e in result.events]
-        term.status = msgspec.structs.replace(term.status, time=0, source=candidates.source, version=(result.version or journal.version).number)
+            work.outputs += result.version.outputs() + [
+                Output("words", msgspec.json.encode(e), 0) for e in result.events
+            ]
+        term.status = msgspec.structs.replace(
+            term.status, time=0, source=candidates.source, version=(result.version or journal.version).number
+        )
         work.afterwards.append(partial(self._published, result, started))
 
     def _published(self, result: Publication, started: float) -> None:
@@ -196,11 +212,17 @@ class Discoverer(Service):
         for event in result.events:
             metrics.WORD_EVENTS.labels(event.event).inc()
         if result.version:
-            log.info("Published", extra={"service": self.name, "version": result.version.number, "events": len(result.events)})
+            log.info(
+                "Published",
+                extra={"service": self.name, "version": result.version.number, "events": len(result.events)},
+            )
 
     def _report(self, term: _Term, work: Work) -> None:
         """The status goes out on a heartbeat, and at once when a gateway may be waiting for it."""
-        awaited = any(term.status.refreshed_through < through <= term.refreshed_through for through in list(self._journal.requests))
+        awaited = any(
+            term.status.refreshed_through < through <= term.refreshed_through
+            for through in list(self._journal.requests)
+        )
         if not awaited and time.time() - term.status.time < _HEARTBEAT:
             return
         window = term.intake.window
@@ -228,8 +250,16 @@ class Discoverer(Service):
         """Only after a commit, which shows that this replica is still the active one."""
         journal = self._journal
         versions = sorted(journal.kept.items())
-        needed = [offset for i, (number, (offset, _)) in enumerate(versions) if i >= len(versions) - self.settings.keep_versions or number == journal.pin]
-        limits = {"counts": term.status.window_start, "vocab": min(needed, default=0), "candidates": journal.candidates_offset}
+        needed = [
+            offset
+            for i, (number, (offset, _)) in enumerate(versions)
+            if i >= len(versions) - self.settings.keep_versions or number == journal.pin
+        ]
+        limits = {
+            "counts": term.status.window_start,
+            "vocab": min(needed, default=0),
+            "candidates": journal.candidates_offset,
+        }
         for topic, before in limits.items():
             if before > term.trimmed.get(topic, 0):
                 self.log.trim(topic, before)

@@ -145,7 +145,11 @@ class Window:
             oldest = time.time() - self._age if self._age else 0
             gone, characters = 0, self.characters
             for block in self.kept:
-                if (characters <= self._size or block is self.kept[-1]) and block.time >= oldest and block.last >= forget_before:
+                if (
+                    (characters <= self._size or block is self.kept[-1])
+                    and block.time >= oldest
+                    and block.last >= forget_before
+                ):
                     break
                 gone, characters = gone + 1, characters - block.characters
             self._drop(slice(gone))
@@ -170,17 +174,23 @@ class Window:
     def _merge_small(self) -> None:
         """A trickle of text makes tiny blocks, and a refresh pays for each."""
         small = min(_SMALL, self._size // 64)
-        run = list(itertools.takewhile(lambda block: block.characters < small, reversed(self.kept[-_MERGED_AT_ONCE:])))[::-1]
+        run = list(itertools.takewhile(lambda block: block.characters < small, reversed(self.kept[-_MERGED_AT_ONCE:])))[
+            ::-1
+        ]
         if len(run) < 2 or (len(run) < _MERGED_AT_ONCE and sum(block.characters for block in run) < small):
             return
         if self._age and run[-1].time - run[0].time > self._age / 16:
             return
         blocks = [_read(self._db, kept) for kept in run]
-        merged = Block.of([text for block in blocks for text in block.texts()], [t for block in blocks for t in block.times.tolist()])
+        merged = Block.of(
+            [text for block in blocks for text in block.texts()], [t for block in blocks for t in block.times.tolist()]
+        )
         offsets = reduce(joined, (kept.offsets for kept in run))
         self._drop(slice(-len(run), None))
         first = min(kept.first for kept in run)
-        self._store(Kept(first, run[-1].last, run[-1].time, merged.characters, len(merged.times), offsets), merged.to_bytes())
+        self._store(
+            Kept(first, run[-1].last, run[-1].time, merged.characters, len(merged.times), offsets), merged.to_bytes()
+        )
 
     def snapshot(self) -> Iterator[Block]:
         """The blocks as they are now, for another thread to read while intake goes on."""

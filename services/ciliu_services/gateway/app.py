@@ -47,7 +47,7 @@ async def _wrong_method(request: Request, error: Exception) -> Response:
 def build_app(gateway: Gateway, services: Sequence[Probed]) -> Guards:
     """`services` are all that run in this process; the probes answer for them."""
     app = FastAPI(title="Ciliu", version=version("ciliu"), docs_url=None, redoc_url=None, redirect_slashes=False)
-    app.state.gateway, app.state.files, app.state.tokens = gateway, downloads.Files(), tokens_for(gateway.settings)
+    app.state.gateway, app.state.files, app.state.tokens = (gateway, downloads.Files(), tokens_for(gateway.settings))
     for routes in (text_routes, downloads, review_routes, flow_routes):
         app.include_router(routes.router)
     for kind in (RequestValidationError, LogError, Rejected, CiliuError, ClientDisconnect):
@@ -61,13 +61,18 @@ def build_app(gateway: Gateway, services: Sequence[Probed]) -> Guards:
 
     for path in PROBES:
         responses: dict[int | str, Any] = {code: {"content": {"text/plain": {}}} for code in (200, 503)}
-        app.get(path, name=path[1:], response_class=Response, responses=responses, openapi_extra={"security": []})(probe)
+        app.get(path, name=path[1:], response_class=Response, responses=responses, openapi_extra={"security": []})(
+            probe
+        )
     app.get("/", include_in_schema=False)(lambda: FileResponse(_CONSOLE / "index.html"))
     app.get("/docs", include_in_schema=False)(lambda: FileResponse(_CONSOLE / "docs.html"))
     app.mount("/console", StaticFiles(directory=_CONSOLE))
 
     description = app.openapi()
-    description["components"] = {"schemas": COMPONENTS, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}}
+    description["components"] = {
+        "schemas": COMPONENTS,
+        "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+    }
     description["security"] = [{"token": []}] if app.state.tokens else []
     return Guards(app, gateway.settings, app.state.tokens)
 
@@ -75,6 +80,12 @@ def build_app(gateway: Gateway, services: Sequence[Probed]) -> Guards:
 def http_server(app: Guards) -> uvicorn.Server:
     """It keeps no access log, since a URL may hold a token or a word."""
     config = uvicorn.Config(
-        app, log_config=None, access_log=False, server_header=False, lifespan="off", ws="none", timeout_graceful_shutdown=5
+        app,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=5,
     )
     return uvicorn.Server(config)

@@ -41,9 +41,16 @@ def _published(gateway: Gateway, version: Version, with_evidence: bool) -> list[
     """Evidence never spells a name that is held."""
     journal = gateway.journal
     found = {c.entry.word: c.entry for c in journal.candidates.words} if with_evidence else {}
-    held = {word for word, entry in found.items() if entry.name and standing(entry, journal.decisions, False) != "published"}
+    held = {
+        word for word, entry in found.items() if entry.name and standing(entry, journal.decisions, False) != "published"
+    }
     return [
-        without_names(Entry(word, count, kind == "known", kind == "phrase", evidence=found[word].evidence if word in found else None), held)
+        without_names(
+            Entry(
+                word, count, kind == "known", kind == "phrase", evidence=found[word].evidence if word in found else None
+            ),
+            held,
+        )
         for word, count, kind, _ in version.rows()
         if kind != "retired"
     ]
@@ -128,7 +135,9 @@ def versions(request: Request) -> Response:
 
 
 @router.get("/v1/vocab/changes", **described(Changes, errors=(404,)))
-def changes(request: Request, since: Annotated[int, Query(alias="from", ge=0)], to: Annotated[int | None, Query(ge=0)] = None) -> Response:
+def changes(
+    request: Request, since: Annotated[int, Query(alias="from", ge=0)], to: Annotated[int | None, Query(ge=0)] = None
+) -> Response:
     """The words added and removed between two kept versions, for reindexing. `to` is by default the current one."""
     journal = gateway_of(request).journal
 

@@ -37,16 +37,18 @@ class Guards:
         self._hosts = {"localhost", "127.0.0.1", settings.host.lower(), *self._named}
         self._waiting = 0
 
+    def _is_ours(self, host: str) -> bool:
+        with suppress(ValueError):
+            name = urlsplit(f"//{host}").hostname or ""
+            return name in self._hosts or "*" in self._hosts or bool(ipaddress.ip_address(name))
+        return False
+
     def _check_site(self, headers: Headers) -> None:
         """A page on another site can reach us only by a name of its own, or with its own Origin."""
         host, origin = headers.get("host", "localhost").lower(), headers.get("origin")
-        name = origin_host = None
-        with suppress(ValueError):
-            name, origin_host = urlsplit(f"//{host}").hostname, urlsplit((origin or "").lower()).netloc
-            name = name if name in self._hosts else ipaddress.ip_address(name or "") and "localhost"
-        if name not in self._hosts and "*" not in self._hosts:
+        if not self._is_ours(host):
             raise HTTPException(403, "this Host is not allowed; add it to --allowed-hosts")
-        if origin is not None and origin_host != host and origin_host not in self._named:
+        if origin is not None and origin.lower().partition("://")[2] not in {host, *self._named}:
             raise HTTPException(403, "requests from other sites are not allowed")
 
     def _check_token(self, scope: Scope, headers: Headers) -> None:
@@ -59,7 +61,11 @@ class Guards:
         query = QueryParams(scope["query_string"])
         if not _same(bearer or query.get("token", ""), self._tokens.read):
             raise HTTPException(401, "send the token as 'Authorization: Bearer ...'", {"WWW-Authenticate": "Bearer"})
-        if scope["path"] != "/v1/vocab" or scope["method"] not in ("GET", "HEAD") or set(query.getlist("status")) - {"published"}:
+        if (
+            scope["path"] != "/v1/vocab"
+            or scope["method"] not in ("GET", "HEAD")
+            or set(query.getlist("status")) - {"published"}
+        ):
             raise HTTPException(403, "the read-only token opens only the published vocabulary")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -99,5 +105,7 @@ class Guards:
         finally:
             self._waiting -= reserved
             route = getattr(scope.get("route"), "path", "other")
-            metrics.HTTP_REQUESTS.labels(route, scope["method"] if scope["method"] in _METHODS else "other", status or 500).inc()
+            metrics.HTTP_REQUESTS.labels(
+                route, scope["method"] if scope["method"] in _METHODS else "other", status or 500
+            ).inc()
             metrics.HTTP_SECONDS.labels(route).observe(time.perf_counter() - started)

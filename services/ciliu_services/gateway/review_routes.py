@@ -92,10 +92,18 @@ def words(
     for candidate, state in islice(found, offset, offset + limit):
         entry = candidate.entry
         decision = getattr(gateway.journal.decisions.get(entry.word), "decision", None)
-        evidence = dict(zip(Evidence.__struct_fields__, msgspec.structs.astuple(entry.evidence), strict=True)) if entry.evidence else None
+        evidence = (
+            dict(zip(Evidence.__struct_fields__, msgspec.structs.astuple(entry.evidence), strict=True))
+            if entry.evidence
+            else None
+        )
         marks = entry.known, entry.phrase, entry.name
-        rows.append(WordRow(entry.word, entry.count, state, decision, *marks, candidate.surprise, candidate.history, evidence))
-    return json_response(WordPage(len(found), rows, gateway.settings.trend_period, gateway.journal.candidates.period_sizes))
+        rows.append(
+            WordRow(entry.word, entry.count, state, decision, *marks, candidate.surprise, candidate.history, evidence)
+        )
+    return json_response(
+        WordPage(len(found), rows, gateway.settings.trend_period, gateway.journal.candidates.period_sizes)
+    )
 
 
 def _record(gateway: Gateway, decisions: list[Decision]) -> Response:

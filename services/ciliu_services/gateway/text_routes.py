@@ -73,7 +73,9 @@ def _read_text(body: bytes, content_type: str) -> list[Document]:
     return found if isinstance(found, list) else [found]
 
 
-@router.post("/v1/text", **described(Accepted, Documents, status=202, also_takes=("application/x-ndjson", "text/plain")))
+@router.post(
+    "/v1/text", **described(Accepted, Documents, status=202, also_takes=("application/x-ndjson", "text/plain"))
+)
 async def send_text(request: Request) -> Response:
     """Add documents to the stream: a JSON object, an array, JSON Lines, or plain text with one a line.
 

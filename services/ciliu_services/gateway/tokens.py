@@ -48,7 +48,8 @@ def tokens_for(settings: Settings) -> Tokens | None:
     if not (settings.token and settings.read_token):
         log.info("Tokens that were not given are in the files token and read-token", extra={"folder": settings.data})
     tokens = Tokens(
-        settings.token or stored_secret(settings.data / "token"), settings.read_token or stored_secret(settings.data / "read-token")
+        settings.token or stored_secret(settings.data / "token"),
+        settings.read_token or stored_secret(settings.data / "read-token"),
     )
     if tokens.full == tokens.read:
         raise CiliuError("the read-only token must differ from the full one")

@@ -36,15 +36,32 @@ def _content(shape: Any, *other_types: str) -> dict[str, Any]:
 
 
 def described(
-    gives: Any, takes: Any = None, *, status: int = 200, also_takes: tuple[str, ...] = (), also_gives: tuple[str, ...] = (), errors: tuple[int, ...] = ()
+    gives: Any,
+    takes: Any = None,
+    *,
+    status: int = 200,
+    also_takes: tuple[str, ...] = (),
+    also_gives: tuple[str, ...] = (),
+    errors: tuple[int, ...] = (),
 ) -> dict[str, Any]:
     """Arguments for a route's decorator."""
     has_body = takes or also_takes
     possible = sorted({401, 403, 422, 503, *errors, *((400, 413, 429) if has_body else ())})
-    responses: dict[int, Any] = {code: {"description": _ERRORS[code], "content": _content(Problem)} for code in possible}
-    responses[status] = {"description": "Accepted" if status == 202 else "Done", "content": _content(gives, *also_gives)}
+    responses: dict[int, Any] = {
+        code: {"description": _ERRORS[code], "content": _content(Problem)} for code in possible
+    }
+    responses[status] = {
+        "description": "Accepted" if status == 202 else "Done",
+        "content": _content(gives, *also_gives),
+    }
     extra = {"requestBody": {"required": True, "content": _content(takes, *also_takes)}} if has_body else None
-    return {"status_code": status, "responses": responses, "openapi_extra": extra, "response_class": Response, "response_model": None}
+    return {
+        "status_code": status,
+        "responses": responses,
+        "openapi_extra": extra,
+        "response_class": Response,
+        "response_model": None,
+    }
 
 
 def json_response(value: Any, status: int = 200) -> Response:

@@ -34,7 +34,9 @@ class DocumentService(Service):
 
     def done(self, documents: Sequence[Document], work: Work) -> None:
         work.afterwards.append(lambda: metrics.DOCUMENTS_OUT.labels(self.name).inc(len(documents)))
-        work.afterwards.append(lambda: metrics.CHARACTERS_OUT.labels(self.name).inc(sum(len(d.text) for d in documents)))
+        work.afterwards.append(
+            lambda: metrics.CHARACTERS_OUT.labels(self.name).inc(sum(len(d.text) for d in documents))
+        )
 
 
 class ResultService(DocumentService):
@@ -54,7 +56,9 @@ class ResultService(DocumentService):
 
     def _transform(self, read: Read, work: Work) -> None:
         try:
-            values = [list(map(msgspec.json.encode, own)) for own in self.transform([document for _, document in read], work)]
+            values = [
+                list(map(msgspec.json.encode, own)) for own in self.transform([document for _, document in read], work)
+            ]
         except Exception:  # halve the batch until the document at fault stands alone
             if len(read) > 1:
                 self._transform(read[: len(read) // 2], work)

@@ -24,7 +24,9 @@ _CONTROL: Any = Status | RefreshRequest
 class Journal:
     """Attributes are replaced whole, so other threads read them without a lock."""
 
-    def __init__(self, source: Log, service: str, topics: Sequence[str], on_version: Callable[[Version], object] | None = None) -> None:
+    def __init__(
+        self, source: Log, service: str, topics: Sequence[str], on_version: Callable[[Version], object] | None = None
+    ) -> None:
         """`on_version` gets the newest version once the log is read to its end, and each later one."""
         self._log, self._service, self._topics, self._on_version = source, service, topics, on_version
         self.version = Version()
@@ -46,7 +48,7 @@ class Journal:
 
     def catch_up(self, timeout: float) -> None:
         """Return once everything committed before this call has been read, and `on_version` has seen it."""
-        wait = {topic: self._log.ends(topic) for topic in self._topics if topic != "control"}, threading.Event()
+        wait = ({topic: self._log.ends(topic) for topic in self._topics if topic != "control"}, threading.Event())
         self._awaited.append(wait)
         if not self._thread.ident:
             self._thread.start()
@@ -86,7 +88,11 @@ class Journal:
                 with closing(self._log.reader(self._next)) as reader:
                     while not self._stop.is_set():
                         self._read(reader.poll())
-                        done = [event for ends, event in list(self._awaited) if all(reader.reached(*each) for each in ends.items())]
+                        done = [
+                            event
+                            for ends, event in list(self._awaited)
+                            if all(reader.reached(*each) for each in ends.items())
+                        ]
                         if (done or self.ready) and self._on_version and self._announced is not self.version:
                             self._on_version(self.version)
                             self._announced = self.version
@@ -95,7 +101,9 @@ class Journal:
                             event.set()
             except Exception as error:
                 cause = str(error) if isinstance(error, LogError) else "unexpected error"
-                log.warning("Cannot follow the log: %s", cause, extra={"service": self._service}, exc_info=cause != str(error))
+                log.warning(
+                    "Cannot follow the log: %s", cause, extra={"service": self._service}, exc_info=cause != str(error)
+                )
                 self._stop.wait(1)
 
     def _read(self, records: list[Record]) -> None:

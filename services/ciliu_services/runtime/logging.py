@@ -16,7 +16,10 @@ class _JsonLines(logging.Formatter):
         line |= {name: value for name, value in vars(record).items() if name not in _STANDARD}
         if record.exc_info and (error := record.exc_info[1]):  # its message may quote a document
             frames = traceback.extract_tb(error.__traceback__)
-            line |= {"error": type(error).__name__, "at": " > ".join(f"{Path(f.filename).name}:{f.lineno}" for f in frames)}
+            line |= {
+                "error": type(error).__name__,
+                "at": " > ".join(f"{Path(f.filename).name}:{f.lineno}" for f in frames),
+            }
         return json.dumps(line, default=str)
 
 

@@ -95,9 +95,13 @@ class Service:
         metrics.LAG.labels(self.name).set(member.lag())
         if batch.records:
             metrics.BATCH_SECONDS.labels(self.name).observe(time.monotonic() - self._beat)
-            metrics.LATENCY.labels(self.name).observe(max(time.time() - min(record.time for record in batch.records), 0))
+            metrics.LATENCY.labels(self.name).observe(
+                max(time.time() - min(record.time for record in batch.records), 0)
+            )
 
     def report_lost(self, offsets: int) -> None:
         metrics.LOST.labels(self.name).inc(offsets)
         context = {"service": self.name, "topic": self.topic, "offsets": offsets}
-        log.error("Retention removed records before they were read; going on from the oldest that is left", extra=context)
+        log.error(
+            "Retention removed records before they were read; going on from the oldest that is left", extra=context
+        )

@@ -14,13 +14,19 @@ REJECTED = Counter("ciliu_rejected_total", "Records that could not be processed"
 LOST = Counter("ciliu_lost_records_total", "Offsets that retention removed before they were read", ["service"])
 LAG = Gauge("ciliu_lag_records", "Offsets between this replica and the end of its partitions", ["service"])
 BATCH_SECONDS = Histogram("ciliu_batch_duration_seconds", "From poll to commit", ["service"], buckets=_SECONDS)
-LATENCY = Histogram("ciliu_latency_seconds", "From the oldest record's log time to its commit", ["service"], buckets=_SECONDS)
+LATENCY = Histogram(
+    "ciliu_latency_seconds", "From the oldest record's log time to its commit", ["service"], buckets=_SECONDS
+)
 ABORTED = Counter("ciliu_aborted_transactions_total", "Transactions abandoned, and done again", ["service"])
 READY = Gauge("ciliu_ready", "1 while the service can work", ["service"])
 
 WINDOW_CHARACTERS = Gauge("ciliu_window_characters", "Size of the window", ["service"])
-UNREFRESHED = Gauge("ciliu_unrefreshed_seconds", "How long the window has had text that no refresh has seen", ["service"])
-REFRESH_SECONDS = Histogram("ciliu_refresh_duration_seconds", "Time of each stage of a refresh", ["stage"], buckets=_SECONDS)
+UNREFRESHED = Gauge(
+    "ciliu_unrefreshed_seconds", "How long the window has had text that no refresh has seen", ["service"]
+)
+REFRESH_SECONDS = Histogram(
+    "ciliu_refresh_duration_seconds", "Time of each stage of a refresh", ["stage"], buckets=_SECONDS
+)
 REBUILDS = Counter("ciliu_window_rebuilds_total", "Times the window was damaged and read again from the log")
 VOCABULARY_WORDS = Gauge("ciliu_vocabulary_words", "Size of the vocabulary in use", ["service"])
 VOCABULARY_VERSION = Gauge("ciliu_vocabulary_version", "Version in use", ["service"])

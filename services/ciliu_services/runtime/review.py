@@ -16,6 +16,6 @@ def standing(entry: Entry, decisions: Mapping[str, Decision], require_approval: 
         return "held"
     if entry.known:
         return "published"
-    if len(entry.word) > 1 and max(entry.word) < "\u3007" or entry.word.isascii():
+    if (len(entry.word) > 1 and max(entry.word) < "\u3007") or entry.word.isascii():
         return "ignored"  # a Latin run is one token without any dictionary, and may be a user's name
     return "waiting" if require_approval and len(entry.word) > 1 else "published"

@@ -54,13 +54,17 @@ class Settings:
     tls_ca: Path | None = _setting(None, "Log", "CA certificates for the brokers; implies TLS.")
     tls_cert: Path | None = _setting(None, "Log", "Client certificate; implies TLS.")
     tls_key: Path | None = _setting(None, "Log", "The client certificate's key.")
-    sasl_mechanism: Literal["SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"] = _setting("SCRAM-SHA-512", "Log", "SASL mechanism.")
+    sasl_mechanism: Literal["SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"] = _setting(
+        "SCRAM-SHA-512", "Log", "SASL mechanism."
+    )
     sasl_username: str | None = _setting(None, "Log", "SASL user; turns SASL on.")
     sasl_password: str | None = _setting(None, "Log", "SASL password. Prefer the variable.")
 
     method: Literal["refined", "classic"] = _setting("refined", "Discovery", "Discovery method.")
     base: str = _setting("jieba", "Discovery", "Base dictionary: jieba, none or a file. The same for all services.")
-    min_count: int | None = _setting(None, "Discovery", "Least count of a word. By default 2 to 32, by the size of the text.")
+    min_count: int | None = _setting(
+        None, "Discovery", "Least count of a word. By default 2 to 32, by the size of the text."
+    )
     order: int = _setting(4, "Discovery", "Longest n-gram of the classic method.")
     min_pmi: str = _setting("2,4,6", "Discovery", "The classic method's PMI thresholds, from length 2.")
     memory: int = _setting("1536M", "Discovery", "Memory for discovery; the rest spills to disk.", size)
@@ -75,13 +79,17 @@ class Settings:
     ik_words: int = _setting("1M", "Discovery", "Size beyond which IK's list drops words that are out of use.", amount)
 
     model: Path | None = _setting(None, "Tagging", "Model file, watched for changes. By default the starter model.")
-    redact_with: Literal["placeholder", "mask", "pseudonym"] = _setting("placeholder", "Tagging", "What replaces a detail.")
+    redact_with: Literal["placeholder", "mask", "pseudonym"] = _setting(
+        "placeholder", "Tagging", "What replaces a detail."
+    )
     types: str | None = _setting(None, "Tagging", "Types to hide, separated by commas. By default all.")
     key: str | None = _setting(None, "Tagging", "Secret key for pseudonyms. Prefer the variable or a file.")
     key_file: Path | None = _setting(None, "Tagging", "File that holds that key.")
 
     host: str = _setting("127.0.0.1", "HTTP", "Address to listen on. Off loopback, the gateway needs a token.")
-    port: int | None = _setting(None, "HTTP", "Port: by default 8000 for the gateway, 8001 to 8004 for the others' probes.")
+    port: int | None = _setting(
+        None, "HTTP", "Port: by default 8000 for the gateway, 8001 to 8004 for the others' probes."
+    )
     token: str | None = _setting(None, "HTTP", "Token for the whole API. Made and stored if one is needed.")
     read_token: str | None = _setting(None, "HTTP", "Token for the published vocabulary alone.")
     allowed_hosts: str = _setting("", "HTTP", "Host names that clients may use, beside localhost and IP addresses.")
@@ -90,7 +98,15 @@ class Settings:
     refresh_timeout: float = _setting("10m", "HTTP", "How long POST /v1/refresh waits.", duration)
 
     def __post_init__(self) -> None:
-        for name in ("partitions", "window", "keep_versions", "max_characters", "refresh_every", "trend_period", "session_timeout"):
+        for name in (
+            "partitions",
+            "window",
+            "keep_versions",
+            "max_characters",
+            "refresh_every",
+            "trend_period",
+            "session_timeout",
+        ):
             if getattr(self, name) <= 0:
                 raise CiliuError(f"--{name.replace('_', '-')} must be above 0")
         if not re.fullmatch(r"[\w.-]{0,200}", self.prefix, re.ASCII):

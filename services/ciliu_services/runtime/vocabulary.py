@@ -34,7 +34,9 @@ class LiveVocabulary:
     def take(self, version: Version) -> None:
         context = {"service": self._service, "version": version.number}
         if version.number and version.header.base != self._base.base.hash:
-            log.error("This version was made for another base dictionary: give all services the same --base", extra=context)
+            log.error(
+                "This version was made for another base dictionary: give all services the same --base", extra=context
+            )
             return
         segmenter = version.segmenter(self._base)
         segmenter.compile()

@@ -34,7 +34,7 @@ class Tagger(ResultService):
     def transform(self, documents: list[Document], work: Work) -> tuple[list[Entities], list[Redacted]]:
         redactor = self._model.current()
         results = list(map(redactor.tag_and_redact, batches((document.text for document in documents), BATCH)))
-        entities, texts = [own for found, _ in results for own in found], [text for _, own in results for text in own]
+        entities, texts = ([own for found, _ in results for own in found], [text for _, own in results for text in own])
         work.afterwards.append(lambda: _count(entities))
         model = redactor.tagger.model.name
         return (

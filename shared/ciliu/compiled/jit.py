@@ -21,6 +21,7 @@ from numba.extending import intrinsic
 from ciliu.compiled.cache import cache_folder, source_stamp
 
 log = logging.getLogger(__name__)
+_njit: Any = numba.njit  # its type hints omit the options that we need
 
 
 @cache
@@ -57,14 +58,14 @@ class _KernelCache(caching.FunctionCache):
 
 
 def cached_dispatcher(function: Callable[..., Any], sources: list[str], options: dict[str, Any]) -> Any:
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    dispatcher: Any = _njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     dispatcher._cache = _KernelCache(function, source_stamp(*sources))
     return dispatcher
 
 
 def inner_dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     bare = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return numba.njit(error_model="numpy", **bare, **options)(function)
+    return _njit(error_model="numpy", **bare, **options)(function)
 
 
 @intrinsic

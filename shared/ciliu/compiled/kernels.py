@@ -15,6 +15,9 @@ R = TypeVar("R")
 
 Array = np.ndarray[Any, np.dtype[Any]]
 
+# numba tests every signed index for being negative. Hot loops cast theirs with this.
+unsigned: Any = np.uint32
+
 _lock = threading.RLock()
 
 

@@ -116,7 +116,14 @@ def _within(array: Array, limit: int) -> bool:
 
 
 def _checked(
-    units: Array, keys: Array, roles: Array, lengths: Array, spellings: Array, gaps: Array, pair_counts: Array, times: Array
+    units: Array,
+    keys: Array,
+    roles: Array,
+    lengths: Array,
+    spellings: Array,
+    gaps: Array,
+    pair_counts: Array,
+    times: Array,
 ) -> Block:
     """Kernels check no bounds, so every index that they will follow is checked here."""
     size = len(keys)

@@ -104,7 +104,9 @@ class Grams:
 
     def words(self, nodes: Array) -> list[str]:
         lengths = self.length[nodes]
-        return self.spell(_units_of(np.array(nodes, np.int64), self.prefix, self.last, self.length, int(lengths.sum())), lengths)
+        return self.spell(
+            _units_of(np.array(nodes, np.int64), self.prefix, self.last, self.length, int(lengths.sum())), lengths
+        )
 
     def spell(self, units: Array, lengths: Array) -> list[str]:
         """Strings for consecutive runs of `units` that have these lengths."""

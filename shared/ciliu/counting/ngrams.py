@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from ciliu.compiled.hashing import home, look_up, row_of, table_of
-from ciliu.compiled.kernels import Array, kernel, prefetch
+from ciliu.compiled.kernels import Array, kernel, prefetch, unsigned
 from ciliu.compiled.threads import map_ordered, run_all
 from ciliu.counting.block import Block
 from ciliu.counting.corpus import Corpus
@@ -30,7 +30,7 @@ _SMALL_LEVEL = 1 << 19
 def _renumber(units: Array, nodes: Array) -> Array:
     track = np.empty(len(units), np.int32)
     for i in range(len(units)):
-        track[i] = nodes[np.uint32(units[i])]
+        track[i] = nodes[unsigned(units[i])]
     return track
 
 
@@ -74,7 +74,7 @@ def _lengthen(track: Array, shortest: int, table: Array) -> None:
 @kernel
 def _count_nodes(track: Array, counts: Array) -> None:
     for node in track:
-        counts[np.uint32(node)] += 1
+        counts[unsigned(node)] += 1
 
 
 def _frequent_units(corpus: Corpus, min_count: int) -> tuple[Grams, Array]:

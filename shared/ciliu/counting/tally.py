@@ -98,7 +98,9 @@ class Tally:
             for rows in map_ordered(sum_from, range(0, _PARTS, stride) if total else ()):
                 found.append(rows)
                 if (most := most - len(rows)) < 0:
-                    raise TooManyKeys("too many frequent n-grams for the memory allowed: raise it, or the minimum count")
+                    raise TooManyKeys(
+                        "too many frequent n-grams for the memory allowed: raise it, or the minimum count"
+                    )
         keys, counts = np.concatenate(found).T
         order = np.argsort(keys)
         return keys[order], counts[order]

@@ -6,7 +6,7 @@ A unit's key is the same in every block: its code point plus one, or for a run a
 import numpy as np
 
 from ciliu.compiled.hashing import extend, row_of
-from ciliu.compiled.kernels import Array, kernel, step
+from ciliu.compiled.kernels import Array, kernel, step, unsigned
 from ciliu.text.characters import DIGIT, HAN, LETTER, MARK, kind_of
 
 # What a unit is for. Only a role of NUMBER or more is counted; the others separate.
@@ -52,10 +52,10 @@ def split_units(points: Array, edges: Array, table: Array, runs: Array) -> tuple
     for t in range(len(edges) - 1):
         i, last = edges[t], edges[t + 1]
         while i < last:
-            point, end = np.uint32(points[np.uint64(i)]), i + 1
-            unit = np.int64(singles[min(point, len(singles) - 1)])
+            point, end = unsigned(points[np.uint64(i)]), i + 1
+            unit = int(np.int64(singles[min(point, len(singles) - 1)]))
             if unit == 0:
-                key = np.int64(point) + 1
+                key = int(np.int64(point)) + 1
                 is_run = LETTER <= kind_of(table[point]) <= DIGIT
                 while is_run and end < last and LETTER <= kind_of(table[points[end]]) <= MARK:
                     key = extend(extend(key, 0), points[end]) & (_FIRST_RUN_KEY - 1) | _FIRST_RUN_KEY
@@ -103,7 +103,7 @@ def counted_pairs(units: Array, counted: Array, pairs: Array) -> int:
     """Fill `pairs` with `first * len(counted) + second` for neighbours that both count. Return how many."""
     size = 0
     for i in range(len(units) - 1):
-        first, second = np.uint32(units[i]), np.uint32(units[i + 1])
+        first, second = unsigned(units[i]), unsigned(units[i + 1])
         pairs[np.uint64(size)] = np.int64(first) * len(counted) + second
         size += counted[first] & counted[second]
     return size

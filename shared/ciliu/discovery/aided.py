@@ -104,7 +104,9 @@ def aided(text: Text, lexicon: Lexicon, min_count: int) -> Found:
     grams = text.grams
     whole, joined = text.aligned()
     dominant = dominance(grams)
-    nodes = np.flatnonzero(may_be_words(grams, min_count) & (joined >= min_count) & (whole == 0) & (dominant < _MOST_DOMINANCE))
+    nodes = np.flatnonzero(
+        may_be_words(grams, min_count) & (joined >= min_count) & (whole == 0) & (dominant < _MOST_DOMINANCE)
+    )
     free = np.minimum(freedom(grams, "left")[nodes], freedom(grams, "right")[nodes])
     alone = _standalone_shares(lexicon.base)
     content = (grams.roles == HAN_UNIT) & ~grams.units_among(_PARTICLES + _OPENERS + _CLOSERS + NUMERALS)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ciliu.compiled.hashing import extend, look_up, table_of
-from ciliu.compiled.kernels import Array, kernel
+from ciliu.compiled.kernels import Array, kernel, unsigned
 from ciliu.compiled.threads import map_ordered
 from ciliu.counting.grams import Grams
 from ciliu.counting.shelf import Budget, Shelf, Shelved
@@ -17,7 +17,9 @@ from ciliu.discovery.found import Found
 
 
 @kernel
-def _cut(track: Array, reach: Array, head: Array, first: Array, order: int, counts: Array) -> tuple[Array, Array, Array]:
+def _cut(
+    track: Array, reach: Array, head: Array, first: Array, order: int, counts: Array
+) -> tuple[Array, Array, Array]:
     """Cut a track into pieces, and count those that survive backtracking.
 
     By node: `reach` is the length of its longest solid prefix, or 1, and `head` is that prefix.
@@ -30,15 +32,15 @@ def _cut(track: Array, reach: Array, head: Array, first: Array, order: int, coun
     for i in range(len(track)):
         starts[np.uint64(pieces)] = i
         pieces += i >= spanned
-        spanned = max(spanned, i + reach[np.uint32(track[i])])
+        spanned = max(spanned, i + reach[unsigned(track[i])])
     starts[pieces] = len(track)
     hashes, lengths = np.empty(len(track) // order, np.int64), np.empty(len(track) // order, np.int32)
     units = np.empty(len(track), np.int32)
     longer = size = 0
     for piece in range(pieces):
-        start, length = starts[piece], np.int64(starts[piece + 1] - starts[piece])
-        node = np.uint32(track[start])
-        counts[np.uint32(head[node])] += reach[node] == length
+        start, length = starts[piece], int(np.int64(starts[piece + 1] - starts[piece]))
+        node = unsigned(track[start])
+        counts[unsigned(head[node])] += reach[node] == length
         if (length > order) & (reach[node] == order):
             solid, digest = True, 0
             for i in range(length):

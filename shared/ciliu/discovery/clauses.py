@@ -8,7 +8,7 @@ quotation marks: it is a repeat only where the clause beside it repeats too.
 import numpy as np
 
 from ciliu.compiled.hashing import extend, home, row_of, table_of
-from ciliu.compiled.kernels import Array, kernel, prefetch
+from ciliu.compiled.kernels import Array, kernel, prefetch, unsigned
 from ciliu.counting.block import Block
 from ciliu.counting.corpus import Corpus
 from ciliu.counting.shelf import Shelf, Shelved
@@ -26,8 +26,8 @@ def _clauses(units: Array, keys: Array, roles: Array) -> Array:
     size = i = previous = 0
     while i < len(units):
         start, digest = i, 0
-        while roles[np.uint32(units[i])] >= LATIN:
-            digest = digest * 0x2545F4914F6CDD1D + keys[np.uint32(units[i])]
+        while roles[unsigned(units[i])] >= LATIN:
+            digest = digest * 0x2545F4914F6CDD1D + keys[unsigned(units[i])]
             i += 1
         if i > start:
             digest = extend(digest, i - start) | 1
@@ -79,5 +79,5 @@ def first_copies(corpus: Corpus, shelf: Shelf) -> tuple[list[Shelved], int]:
         for clauses, size in noted:
             kept = _first_copies(clauses.read(), repeats, size)
             shelved.append(shelf.put(np.packbits(kept)))
-            total += np.count_nonzero(kept)
-    return shelved, int(total)
+            total += int(np.count_nonzero(kept))
+    return shelved, total

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ciliu.compiled.kernels import Array, kernel, prefetch, step
+from ciliu.compiled.kernels import Array, kernel, prefetch, step, unsigned
 from ciliu.compiled.threads import run_all
 from ciliu.counting.block import Block
 from ciliu.counting.grams import Grams
@@ -24,7 +24,7 @@ _AHEAD = 16
 def _one_point_a_unit(units: Array, points: Array, kept: Array) -> Array:
     text = np.empty(len(units), np.int32)
     for i in range(len(units)):
-        text[i] = points[np.uint32(units[i])] * kept[i]
+        text[i] = points[unsigned(units[i])] * kept[i]
     return text
 
 
@@ -50,20 +50,22 @@ def _count_aligned(track: Array, starts: Array, prefix: Array, length: Array, co
         prefetch(prefix, ahead)
         prefetch(counts, ahead)
         if starts[i] & (track[i] != 0):
-            node = np.uint32(track[i])
+            node = unsigned(track[i])
             token = 1
             while not starts[i + token]:
                 token += 1
             for size in range(length[node], token - 1, -1):
                 counts[node, np.uint8(size > token)] += starts[i + size]
-                node = np.uint32(prefix[node])
+                node = unsigned(prefix[node])
 
 
 @kernel
-def _count_loose(track: Array, starts: Array, head: Array, links: Array, first: Array, content: Array, counts: Array) -> None:
+def _count_loose(
+    track: Array, starts: Array, head: Array, links: Array, first: Array, content: Array, counts: Array
+) -> None:
     """Count each candidate's occurrences that follow a loose character, and those that precede one."""
     for i in range(len(track) - 1):
-        candidate = head[np.uint32(track[i])] * starts[i]
+        candidate = head[unsigned(track[i])] * starts[i]
         while candidate:
             end = i + links[candidate, 0]
             if starts[end]:
@@ -81,23 +83,23 @@ def _count_winners(track: Array, starts: Array, head: Array, links: Array, score
     """
     best, chosen = np.zeros(len(track) + 1, np.float32), np.empty(len(track), np.int32)
     for i in range(len(track)):
-        chosen[i] = head[np.uint32(track[i])]
+        chosen[i] = head[unsigned(track[i])]
     following = np.float32(0)
     for i in range(len(track) - 1, -1, -1):
         if not starts[i]:
             best[i], chosen[i] = -np.inf, 0
             continue
-        candidate, winner, score = np.uint32(chosen[i]), 0, following * (track[i] != 0 or not starts[i + 1])
+        candidate, winner, score = unsigned(chosen[i]), 0, following * (track[i] != 0 or not starts[i + 1])
         while candidate:
             total = scores[candidate] + best[np.uint64(i + links[candidate, 0])]
             winner = candidate if total > score else winner
             score = max(score, total)
-            candidate = np.uint32(links[candidate, 1])
+            candidate = unsigned(links[candidate, 1])
         best[i] = following = score
         chosen[i] = winner
     end = 0
     for i in range(len(track)):
-        winner = np.uint32(chosen[i] * (i >= end))
+        winner = unsigned(chosen[i] * (i >= end))
         counts[winner] += 1
         end = max(end, i + links[winner, 0])
 
@@ -124,7 +126,9 @@ class Text:
     def aligned(self) -> tuple[Array, Array]:
         """By node: how often it is one token of the base, and how often several whole ones."""
         prefix, length = self.grams.prefix, self.grams.length
-        counts = self._summed((len(prefix), 2), lambda track, starts, out: _count_aligned(track, starts, prefix, length, out))
+        counts = self._summed(
+            (len(prefix), 2), lambda track, starts, out: _count_aligned(track, starts, prefix, length, out)
+        )
         counts[0] = 0
         return counts[:, 0], counts[:, 1]
 
@@ -149,4 +153,6 @@ class Text:
     def winners(self, nodes: Array, scores: Array) -> Array:
         """How often each of these ascending nodes is on the best path, given what each adds to a path."""
         tables = *self._chains(nodes), np.concatenate([[0], scores]).astype(np.float32)
-        return self._summed((len(nodes) + 1,), lambda track, starts, out: _count_winners(track, starts, *tables, out))[1:]
+        return self._summed((len(nodes) + 1,), lambda track, starts, out: _count_winners(track, starts, *tables, out))[
+            1:
+        ]

@@ -88,7 +88,10 @@ def _evidence(grams: Grams, nodes: Array) -> list[Evidence | None]:
     figures = [grams.cohesion(nodes), *(freedom(grams, side)[nodes] for side in sides)]
     cohesion, left, right = (column.astype(np.float64).round(2).tolist() for column in figures)
     before, after = (
-        [tuple(units[unit] for unit in row if unit) for row in commonest_neighbours(grams, side, nodes, _NEIGHBOURS).tolist()]
+        [
+            tuple(units[unit] for unit in row if unit)
+            for row in commonest_neighbours(grams, side, nodes, _NEIGHBOURS).tolist()
+        ]
         for side in sides
     )
     measured = ((nodes > 0) & (grams.length[nodes] < grams.order)).tolist()
@@ -125,7 +128,9 @@ def discover_in(
     stage("words")
     known = (lexicon.find(found.words) > 0).tolist()
     proofs = _evidence(grams, found.nodes) if evidence else [None] * len(known)
-    entries = list(map(Entry, found.words, found.counts.tolist(), known, found.phrases.tolist(), [False] * len(known), proofs))
+    entries = list(
+        map(Entry, found.words, found.counts.tolist(), known, found.phrases.tolist(), [False] * len(known), proofs)
+    )
     alphabetical = np.array(sorted(range(len(entries)), key=found.words.__getitem__), np.int64)
     best_first = alphabetical[np.argsort(-found.ranks[alphabetical], kind="stable")].tolist()
     stage("evidence")

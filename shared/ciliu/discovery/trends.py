@@ -38,7 +38,9 @@ def surprise(now: Array, now_size: int, before: Array, before_size: int) -> Arra
     share = (now + before.astype(np.float64)) / (now_size + before_size)
     cells = (now, share * now_size), (now_size - now, (1 - share) * now_size)
     cells_before = (before, share * before_size), (before_size - before, (1 - share) * before_size)
-    ratio = 2 * sum(seen * np.log(np.maximum(seen, 1e-9) / np.maximum(expected, 1e-9)) for seen, expected in cells + cells_before)
+    ratio = 2 * sum(
+        seen * np.log(np.maximum(seen, 1e-9) / np.maximum(expected, 1e-9)) for seen, expected in cells + cells_before
+    )
     risen = (now / now_size >= _LEAST_RATIO * before / before_size) & (now >= _LEAST_DOCUMENTS)
     return np.where(risen & (ratio >= _LEAST_SURPRISE), ratio, 0)
 
@@ -65,13 +67,21 @@ class Periods:
 
 def compare(new: Corpus, new_words: Vocabulary, old: Corpus, old_words: Vocabulary, base: Lexicon) -> list[Change]:
     """What changed from one corpus to another, the most surprising first."""
-    entries = list({entry.word: entry for entry in old_words.entries + new_words.entries if len(entry.word) > 1}.values())
+    entries = list(
+        {entry.word: entry for entry in old_words.entries + new_words.entries if len(entry.word) > 1}.values()
+    )
     lexicon, words = Segmenter(Vocabulary(entries), base).lexicon, [entry.word for entry in entries]
     now, before = (measure_usage(corpus, lexicon, words) for corpus in (new, old))
     rises = surprise(now.documents[:, 0], now.period_sizes[0], before.documents[:, 0], before.period_sizes[0])
     changes = []
     for i, entry in enumerate(entries):
-        figures = entry.word, int(now.counts[i]), int(now.documents[i, 0]), int(before.documents[i, 0]), round(float(rises[i]), 1)
+        figures = (
+            entry.word,
+            int(now.counts[i]),
+            int(now.documents[i, 0]),
+            int(before.documents[i, 0]),
+            round(float(rises[i]), 1),
+        )
         if not entry.known and entry.word not in old_words and before.counts[i] < old_words.min_count:
             changes.append(Change("added", *figures))
         elif not entry.known and entry.word not in new_words and now.counts[i] < new_words.min_count / 2:

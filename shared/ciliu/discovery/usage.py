@@ -34,7 +34,7 @@ def _occurrences(points: Array, edges: Array, starts: Array, table: Array, tree:
                 if starts[end] and words_at[node] >= 0:
                     if count == len(rows):
                         rows = np.concatenate((rows, rows))
-                    rows[count, 0], rows[count, 1], rows[count, 2], rows[count, 3] = words_at[node], t, start, end
+                    rows[count, 0], rows[count, 1], rows[count, 2], rows[count, 3] = (words_at[node], t, start, end)
                     count += 1
     return rows[:count]
 
@@ -67,7 +67,11 @@ def _sample(rows: Array, points: Array, edges: Array, slots: Array, marks: Array
             digest = extend(digest, 0) | 1 << 63
             sample = digest % SAMPLES
             if digest < marks[slot, sample, 0]:
-                marks[slot, sample, 0], marks[slot, sample, 1], marks[slot, sample, 2] = digest, last - first, rows[k, 2] - first
+                marks[slot, sample, 0], marks[slot, sample, 1], marks[slot, sample, 2] = (
+                    digest,
+                    last - first,
+                    rows[k, 2] - first,
+                )
                 for i in range(first, last):
                     contexts[slot, sample, i - first] = points[i]
 
@@ -104,7 +108,10 @@ def measure_usage(
     wanted = np.unique(twin[sampled]) if sampled is not None else twin[:0]
     slots = np.full(len(words), -1)
     slots[wanted] = np.arange(len(wanted))
-    marks, contexts = np.zeros((len(wanted), SAMPLES, 3), np.int64), np.zeros((len(wanted), SAMPLES, _WIDTH), np.int32)
+    marks, contexts = (
+        np.zeros((len(wanted), SAMPLES, 3), np.int64),
+        np.zeros((len(wanted), SAMPLES, _WIDTH), np.int32),
+    )
     counts, documents = np.zeros(len(words), np.int64), np.zeros((len(words), periods), np.int32)
     sizes = np.zeros(periods, np.int64)
 

@@ -15,6 +15,8 @@ def jieba_with(counts: Mapping[str, int] | None) -> Callable[[str], list[str]]:
 
     lines = "".join(f"{word} {count}\n" for word, count in (counts or {}).items() if " " not in word)
     tokenizer = jieba.Tokenizer()  # filled by hand, since it would trust a cache in the shared temporary folder
-    tokenizer.FREQ, total = tokenizer.gen_pfdict(io.BytesIO(jieba_path().read_bytes() if counts is None else lines.encode()))
+    tokenizer.FREQ, total = tokenizer.gen_pfdict(
+        io.BytesIO(jieba_path().read_bytes() if counts is None else lines.encode())
+    )
     tokenizer.total, tokenizer.initialized = max(total, 1), True
     return partial(tokenizer.lcut, HMM=False)

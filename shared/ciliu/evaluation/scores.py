@@ -35,7 +35,9 @@ def _spans(words: Sequence[str]) -> list[tuple[int, int]]:
     return list(pairwise([0, *accumulate(map(len, words))]))
 
 
-def score_words(gold: Sequence[Sequence[str]], found: Sequence[Sequence[str]], known: Container[str] = ()) -> tuple[Score, Score]:
+def score_words(
+    gold: Sequence[Sequence[str]], found: Sequence[Sequence[str]], known: Container[str] = ()
+) -> tuple[Score, Score]:
     """For all words, and for the gold words that are not `known` (of which only recall has meaning)."""
     if len(gold) != len(found):
         raise CiliuError(f"the gold file has {len(gold)} lines of text and the output has {len(found)}")

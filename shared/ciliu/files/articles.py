@@ -56,7 +56,9 @@ def _labelled(source: Source, lines: Numbered, split: int, place: int) -> Exampl
             raise source.error(number, f"in article {key}, entity_text is not at start_position {entity.start}")
         end = entity.start + len(spelled)
         if end != entity.end:
-            log.warning("%s, line %d: in article %s, mended end_position %d to %d", source, number, key, entity.end, end)
+            log.warning(
+                "%s, line %d: in article %s, mended end_position %d to %d", source, number, key, entity.end, end
+            )
         entities.append(Entity(entity.start, end, entity.type, spelled))
     return Example(text, entities, key)
 

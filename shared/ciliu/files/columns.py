@@ -26,7 +26,9 @@ def _sentences(source: Source, lines: Iterable[str]) -> Iterator[list[tuple[str,
     for number, line in enumerate(lines, 1):
         if line.strip() and not line.startswith("-DOCSTART-"):
             if not (token := _token(line)):
-                raise source.error(number, "expected a character, then a label such as O or B-PER; or JSON Lines, or AI CUP articles")
+                raise source.error(
+                    number, "expected a character, then a label such as O or B-PER; or JSON Lines, or AI CUP articles"
+                )
             sentence.append(token)
         elif sentence:
             yield sentence

@@ -7,7 +7,9 @@ from datetime import UTC, date, datetime, time
 
 from ciliu.errors import CiliuError
 
-_CHINESE = str.maketrans({"年": "-", "月": "-", "日": " ", "号": " ", "號": " ", "时": ":", "時": ":", "点": ":", "分": ":", "秒": ""})
+_CHINESE = str.maketrans(
+    {"年": "-", "月": "-", "日": " ", "号": " ", "號": " ", "时": ":", "時": ":", "点": ":", "分": ":", "秒": ""}
+)
 _HALF_DAYS = re.compile(r"(上午|下午)\s*([\d:]+)")
 _EPOCH = re.compile(r"-?\d{9,}(\.\d+)?|\d(\.\d+)?[eE]\+?\d+")
 _MILLISECONDS_FROM = 1e11  # as seconds this would be the year 5138
@@ -30,7 +32,9 @@ def _from_text(text: str) -> datetime:
     except (ValueError, OverflowError) as error:
         raise CiliuError(_UNREADABLE) from error
     if len(readings) > 1:
-        raise CiliuError("the date is incomplete, or its day and month could be either way round; write it as 2024-01-05")
+        raise CiliuError(
+            "the date is incomplete, or its day and month could be either way round; write it as 2024-01-05"
+        )
     return readings.pop()
 
 
@@ -46,6 +50,11 @@ def parse_time(value: object) -> float | None:
     if isinstance(value, date):
         moment = value if isinstance(value, datetime) else datetime.combine(value, time())
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    if isinstance(value, bool) or not isinstance(value, int | float) or abs(value) > _LAST_SECOND * 1000 or math.isnan(value):
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, int | float)
+        or abs(value) > _LAST_SECOND * 1000
+        or math.isnan(value)
+    ):
         raise CiliuError(_UNREADABLE)
     return value / 1000 if abs(value) >= _MILLISECONDS_FROM else float(value)

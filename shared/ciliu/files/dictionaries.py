@@ -15,7 +15,9 @@ _WORD = ("word", "term", "词", "词语", "詞", "詞語", "词条", "词汇")
 _COUNT = ("count", "freq", "frequency", "词频", "詞頻", "频次", "次数")
 _TAG = ("tag", "pos", "词性", "詞性")
 _NUMBER = r"\d{1,15}(?:\.\d*)?|\d{1,3}(?:,\d{3}){1,4}"
-_LINE = re.compile(rf"(.+?)(?:(?:\s++|(?<!\d)[,;]\s*+)({_NUMBER})(?:[\s,;]++([A-Za-z]+))?|(?<=[^\x00-\x7f])\s++([a-z]{{1,4}}))?")
+_LINE = re.compile(
+    rf"(.+?)(?:(?:\s++|(?<!\d)[,;]\s*+)({_NUMBER})(?:[\s,;]++([A-Za-z]+))?|(?<=[^\x00-\x7f])\s++([a-z]{{1,4}}))?"
+)
 _LONGEST_LINE = 10_000
 
 
@@ -76,6 +78,8 @@ def read_dictionary(path: PathLike | Source, encoding: str | None = None) -> Ite
                 if find_field(table.header[1], _WORD) is not None:
                     yield from _from_cells(source, table.header[1], table.rows)
                 else:
-                    yield from _from_cells(source, ["word", "count", "tag"], chain(table.above, [table.header], table.rows))
+                    yield from _from_cells(
+                        source, ["word", "count", "tag"], chain(table.above, [table.header], table.rows)
+                    )
         else:
             yield from _from_lines(source, opened.lines())

@@ -41,7 +41,9 @@ def _from_objects(opened: Opened, need_text: bool) -> Iterator[Example]:
         try:
             yield Example(text or "", [_entity(span, text) for span in spans], line if key is None else key)
         except (ValueError, msgspec.ValidationError) as error:
-            raise opened.source.error(line, "each entity needs a type, and a start before its end, within the text") from error
+            raise opened.source.error(
+                line, "each entity needs a type, and a start before its end, within the text"
+            ) from error
 
 
 def _from_table(opened: Opened) -> Iterator[Example]:

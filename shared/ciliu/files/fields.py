@@ -32,7 +32,7 @@ class Fields:
 
     @property
     def wanted(self) -> tuple[Sequence[str], Sequence[str], Sequence[str]]:
-        return [self.text] if self.text else TEXT, [self.id] if self.id else ID, [self.time] if self.time else TIME
+        return ([self.text] if self.text else TEXT, [self.id] if self.id else ID, [self.time] if self.time else TIME)
 
     def locate(self, names: Sequence[object]) -> tuple[int, int | None, int | None]:
         """Where the text, the id and the time stand. Beside an id or a time, a sole other field is the text."""

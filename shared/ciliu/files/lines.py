@@ -17,7 +17,9 @@ def detect_encoding(sample: bytes) -> str | None:
     """None for binary data. Text that fits no encoding is called UTF-8, so that decoding finds the place."""
     import chardet
 
-    found = chardet.detect(sample, include_encodings=ENCODINGS, no_match_encoding="utf-8", compat_names=False, max_bytes=_SAMPLE)
+    found = chardet.detect(
+        sample, include_encodings=ENCODINGS, no_match_encoding="utf-8", compat_names=False, max_bytes=_SAMPLE
+    )
     return found["encoding"]
 
 
@@ -57,7 +59,9 @@ def _texts(source: Source, encoding: str | None) -> Iterator[str]:
             except UnicodeError as error:
                 if isinstance(error, UnicodeDecodeError):
                     line += error.object[: error.start].decode(error.encoding, "replace").count("\n")
-                raise source.error(line, f"bytes that are not {encoding}; name the right encoding with --encoding") from error
+                raise source.error(
+                    line, f"bytes that are not {encoding}; name the right encoding with --encoding"
+                ) from error
             yield text.removeprefix("\ufeff") if first else text
             if not chunk:
                 return

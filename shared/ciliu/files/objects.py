@@ -13,7 +13,9 @@ def json_lines(source: Source, lines: Iterator[str], first_line: int = 1) -> Ite
             try:
                 yield number, json.loads(line.removeprefix("\ufeff"), strict=False)
             except (ValueError, RecursionError) as error:
-                raise source.error(number, f"not valid JSON ({getattr(error, 'msg', 'too deep or too large')})") from error
+                raise source.error(
+                    number, f"not valid JSON ({getattr(error, 'msg', 'too deep or too large')})"
+                ) from error
 
 
 def json_items(source: Source, lines: Iterator[str], is_array: bool) -> Iterator[tuple[int, Any]]:

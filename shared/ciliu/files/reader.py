@@ -121,7 +121,9 @@ class Opened:
             places = self.locate(*table.header)
             for line, cells in table.rows:
                 if self.shape == "csv" and filled(cells[len(header) :]):
-                    raise self.source.error(line, f"more cells than the header has; quote text that holds {table.delimiter!r}")
+                    raise self.source.error(
+                        line, f"more cells than the header has; quote text that holds {table.delimiter!r}"
+                    )
                 if filled(cells) and cells != header:
                     text, key, time = (cells[i] if i is not None and i < len(cells) else None for i in places)
                     yield cell_text(text), line, cell_text(key).strip() or None, time
@@ -161,6 +163,6 @@ def read_batches(sources: Iterable[Source], reading: Reading) -> Iterator[Batch]
         yield from Opened(source, reading).batches()
 
 
-def read_texts(*paths: PathLike, reading: Reading = Reading()) -> Iterator[str]:  # noqa: B008
+def read_texts(*paths: PathLike, reading: Reading = Reading()) -> Iterator[str]:
     """The documents of files, folders or globs, one at a time."""
     return chain.from_iterable(batch.texts for batch in read_batches(find_sources(paths), reading))

@@ -62,7 +62,7 @@ def _files_under(folder: str) -> Iterator[str]:
 def find_sources(paths: Iterable[PathLike]) -> list[Source]:
     """Every file that these paths name, in a fixed order. No path at all means standard input."""
     found: list[str] = []
-    for path in map(os.fspath, paths):
+    for path in map(str, paths):
         exists = path == "-" or Path(path).exists()
         matches = [path] if exists else sorted(glob.glob(path, recursive=True))  # noqa: PTH207
         files = [file for match in matches for file in (_files_under(match) if Path(match).is_dir() else [match])]

@@ -54,7 +54,9 @@ def _table(rows: Iterator[Row], wanted: Sequence[str], **about: str) -> Table | 
 
 def _rows(source: Source, lines: Iterator[str], delimiter: str) -> Iterator[Row]:
     csv.field_size_limit(2**31 - 1)
-    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t")
+    reader = csv.reader(
+        (line + "\n" for line in lines), delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t"
+    )
     line = 1
     try:
         for cells in reader:
@@ -90,7 +92,9 @@ def workbook_tables(source: Source, wanted: Sequence[str]) -> Iterator[Table]:
 
     with source.open() as file, warnings.catch_warnings(action="ignore"):
         try:
-            book = openpyxl.load_workbook(file if file.seekable() else io.BytesIO(file.read()), read_only=True, data_only=True)
+            book = openpyxl.load_workbook(
+                file if file.seekable() else io.BytesIO(file.read()), read_only=True, data_only=True
+            )
         except Exception as error:  # zip, XML and openpyxl each have their own
             raise CiliuError(f"{source}: not an xlsx workbook, or a damaged one") from error
         for sheet in book.worksheets:

@@ -65,5 +65,7 @@ def arpa_text(corpus: Corpus, order: int = 3, min_count: int = 2) -> Iterator[st
                 part = grams.suffix[part]
             line = "{:.6f}\t{}\t{:.6f}\n" if length < len(sizes) else "{:.6f}\t{}\n"
             spelled = map(" ".join, zip(*columns, strict=True))
-            yield "".join(map(line.format, np.log10(chance[nodes]).tolist(), spelled, np.log10(backoff[nodes]).tolist()))
+            yield "".join(
+                map(line.format, np.log10(chance[nodes]).tolist(), spelled, np.log10(backoff[nodes]).tolist())
+            )
     yield "\n\\end\\\n"

@@ -41,12 +41,16 @@ class LanguageModel:
         spelled = np.array(unpack(block.spellings, block.bounds), object)
         counted = block.roles >= NUMBER
         garbled = spelled == "\ufffd"
-        unknown = garbled | np.array([is_unit and unit not in self._model for unit, is_unit in zip(spelled, counted, strict=True)])
+        unknown = garbled | np.array(
+            [is_unit and unit not in self._model for unit, is_unit in zip(spelled, counted, strict=True)]
+        )
         spelled[garbled], spelled[~counted & ~garbled], spelled[END] = "<unk>", "\n", "\0"
         documents = " ".join(spelled[block.units].tolist()).split("\0")[:-1]
         costs = [-sum(self._model.score(clause, False, False) for clause in text.split("\n")) for text in documents]
         ends = np.flatnonzero(block.units == END)
-        sizes, strange = (np.diff(np.cumsum(marks[block.units])[ends], prepend=0) for marks in (counted | garbled, unknown))
+        sizes, strange = (
+            np.diff(np.cumsum(marks[block.units])[ends], prepend=0) for marks in (counted | garbled, unknown)
+        )
         return costs + strange * np.log10(_UNSEEN_UNITS), sizes
 
     def perplexities(self, texts: Sequence[str]) -> list[float]:

@@ -17,7 +17,19 @@ from ciliu.privacy.recognisers import recognise
 from ciliu.privacy.redactor import Redactor
 
 # A name alone in a cell gives the model no context, so these headings settle it.
-_NAME_FIELDS = {"name", "fullname", "patient", "patientname", "customername", "姓名", "名字", "患者", "联系人", "聯絡人", "收件人"}
+_NAME_FIELDS = {
+    "name",
+    "fullname",
+    "patient",
+    "patientname",
+    "customername",
+    "姓名",
+    "名字",
+    "患者",
+    "联系人",
+    "聯絡人",
+    "收件人",
+}
 _DEEPEST = 64
 _ROWS_AT_ONCE = 256
 _SURE = 0.9
@@ -54,7 +66,8 @@ class FileRedaction:
             raise self._opened.source.error(line, f"nested more than {_DEEPEST} deep")
         is_dict = isinstance(holder, dict)
         kept = self._kept(map(plain_name, holder)) if is_dict and depth == 1 else self._keep
-        for number, place in enumerate(list(holder) if is_dict else range(len(holder))):
+        places: Iterable[Any] = list(holder) if is_dict else range(len(holder))
+        for number, place in enumerate(places):
             name = plain_name(place) if is_dict else heading
             if is_dict and any(e.confidence > 0.5 for e in recognise(place)):  # a key can be a phone number too
                 holder[hidden := f"{self._redactor.redact(place)}#{number}"] = holder.pop(place)
@@ -62,12 +75,18 @@ class FileRedaction:
             value = holder[place]
             if name in kept or value is None or isinstance(value, bool):
                 continue
-            yield from self._leaves(value, name, line, depth + 1) if isinstance(value, dict | list) else [(holder, place, name)]
+            yield from (
+                self._leaves(value, name, line, depth + 1)
+                if isinstance(value, dict | list)
+                else [(holder, place, name)]
+            )
 
     def _json_values(self) -> Iterator[str]:
         def redact(numbered: list[tuple[int, Any]]) -> list[str]:
             holders = [[value] for _, value in numbered]
-            self._redact([list(self._leaves(holder, "", line)) for holder, (line, _) in zip(holders, numbered, strict=True)])
+            self._redact(
+                [list(self._leaves(holder, "", line)) for holder, (line, _) in zip(holders, numbered, strict=True)]
+            )
             return [json.dumps(holder[0], ensure_ascii=False, default=float) for holder in holders]
 
         return chain.from_iterable(map_ordered(redact, _chunks(self._opened.objects())))
@@ -83,7 +102,9 @@ class FileRedaction:
 
         def redact(rows: list[list[Any]], headings: list[str] = headings) -> list[list[Any]]:
             named = [(row, headings + [""] * (len(row) - len(headings))) for row in rows]
-            self._redact([[(row, i, names[i]) for i in range(len(row)) if names[i] not in kept] for row, names in named])
+            self._redact(
+                [[(row, i, names[i]) for i in range(len(row)) if names[i] not in kept] for row, names in named]
+            )
             return rows
 
         yield from redact([cells for _, cells in table.above], [])
@@ -115,7 +136,9 @@ class FileRedaction:
                 yield "\ufeff" if table.delimiter != "\t" else ""  # Excel needs the mark to read UTF-8
                 for rows in _chunks(self._table_rows(table)):
                     lines = io.StringIO()
-                    csv.writer(lines, delimiter=table.delimiter, lineterminator="\n").writerows(map(as_text_cell, row) for row in rows)
+                    csv.writer(lines, delimiter=table.delimiter, lineterminator="\n").writerows(
+                        map(as_text_cell, row) for row in rows
+                    )
                     yield lines.getvalue()
         elif opened.is_array:
             yield "["
@@ -126,7 +149,11 @@ class FileRedaction:
         else:
             for batch in opened.batches():
                 texts = self._redactor.redact_many(batch.texts)
-                yield "".join(map(article_text, batch.ids, texts)) if opened.shape == "articles" else "\n".join(texts) + "\n"
+                yield (
+                    "".join(map(article_text, batch.ids, texts))
+                    if opened.shape == "articles"
+                    else "\n".join(texts) + "\n"
+                )
 
     def write(self, out: BinaryIO) -> None:
         if self._opened.shape == "xlsx":

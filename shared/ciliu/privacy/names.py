@@ -17,7 +17,9 @@ from ciliu.vocabulary.entries import Entry, Vocabulary
 
 # A long transliteration is as often a drug or a brand as a person, so the tagger must be surer of it.
 _LEAST_CHANCE, _LEAST_CHANCE_IF_LONG = 0.2, 0.9
-_DOUBLE_SURNAMES = tuple("欧阳 司马 司徒 上官 诸葛 东方 皇甫 尉迟 公孙 慕容 夏侯 令狐 宇文 端木 长孙 南宫 张简 范姜".split())
+_DOUBLE_SURNAMES = tuple(
+    "欧阳 司马 司徒 上官 诸葛 东方 皇甫 尉迟 公孙 慕容 夏侯 令狐 宇文 端木 长孙 南宫 张简 范姜".split()
+)
 _PERSON_TAGS = [b"nr", b"nrfg", b"nrt", b""]  # an untagged word may be anything
 
 
@@ -29,7 +31,9 @@ def suspects(entries: Sequence[Entry], base: Lexicon) -> Array:
 
 
 def holds_name(text: str, names: Collection[str]) -> bool:
-    return any(text[start:end] in names for end in range(2, len(text) + 1) for start in range(max(end - 16, 0), end - 1))
+    return any(
+        text[start:end] in names for end in range(2, len(text) + 1) for start in range(max(end - 16, 0), end - 1)
+    )
 
 
 def with_names_marked(entries: Sequence[Entry], usage: Usage, tagger: Tagger) -> list[Entry]:
@@ -40,10 +44,16 @@ def with_names_marked(entries: Sequence[Entry], usage: Usage, tagger: Tagger) ->
         sums[word] += sorted(chances[at + start : at + min(start + len(entries[word].word), len(passage))])[-2]
         samples[word] += 1
         at += len(passage)
-    likely = ((entries[i].word, sums[i] / samples[i]) for i in np.flatnonzero(sums > _LEAST_CHANCE * samples))
-    names = {word for word, chance in likely if len(word) < 4 or chance > _LEAST_CHANCE_IF_LONG or simple(word).startswith(_DOUBLE_SURNAMES)}
+    likely = ((entries[i].word, sums[i] / samples[i]) for i in np.flatnonzero(sums > _LEAST_CHANCE * samples).tolist())
+    names = {
+        word
+        for word, chance in likely
+        if len(word) < 4 or chance > _LEAST_CHANCE_IF_LONG or simple(word).startswith(_DOUBLE_SURNAMES)
+    }
     return [
-        msgspec.structs.replace(entry, name=True) if entry.word in names or (not entry.known and holds_name(entry.word, names)) else entry
+        msgspec.structs.replace(entry, name=True)
+        if entry.word in names or (not entry.known and holds_name(entry.word, names))
+        else entry
         for entry in entries
     ]
 

@@ -22,7 +22,12 @@ from ciliu.text.codepoints import decode, encode
 TYPES = (ID, PHONE, CARD, NUMBER, "EMAIL", "URL", "IP", "PLATE")
 
 _SPOKEN = dict(zip("零〇○洞一幺壹二两贰三叁四肆五伍六陆七柒八捌九玖", "000011122233445566778899", strict=True))
-_LOOKALIKES = dict.fromkeys("‐‑‒–—―−", "-") | dict.fromkeys("\xa0\t\u2009\u200b\u202f", " ") | dict.fromkeys("•・‧", "·") | {"、": ","}
+_LOOKALIKES = (
+    dict.fromkeys("‐‑‒–—―−", "-")
+    | dict.fromkeys("\xa0\t\u2009\u200b\u202f", " ")
+    | dict.fromkeys("•・‧", "·")
+    | {"、": ","}
+)
 _PROVINCES = "京津沪渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼使"
 
 _STRETCH = re.compile(r"[0-9a-z+(:_][ -~·]{4,}")  # every find lies in one of these
@@ -30,8 +35,12 @@ _DIGIT_GROUP = re.compile(r"[0-9]+(?:x(?![a-z]))?|(?<=[0-9][ -])x(?![a-z])")
 _DIGIT_CHAIN = re.compile(r"[0-9](?:[ ().,·-]{0,3}[0-9]){6,}(?:[ -]?x(?![a-z]))?")
 _ANNOUNCEMENT = re.compile(r"(?:电话|手机|号码|座机|传真|热线|致电|拨打|tel|phone|fax)[^0-9]{0,4}$")
 _EMAIL = re.compile(r"(?<![a-z0-9._%+'-])[a-z0-9._%+'-]++@[a-z0-9-]++(?:\.[a-z0-9-]++)++")
-_URL = re.compile(r"(?:(?:https?|ftp)://|www\.)[!#-;=?-~]++|(?<![a-z0-9.@-])(?:[a-z0-9-]++\.){1,6}(?:com|net|org|edu|gov|cn|tw|hk|io)(?![a-z0-9.])(?:/[!#-;=?-~]*+)?")
-_IP = re.compile(r"(?<![0-9.])(?:[0-9]{1,3}\.){3}[0-9]{1,3}(?!\.?[0-9])|(?<![0-9a-z])(?:[0-9a-f]{0,4}:){2,7}[0-9a-f]{1,4}(?![0-9a-z])")
+_URL = re.compile(
+    r"(?:(?:https?|ftp)://|www\.)[!#-;=?-~]++|(?<![a-z0-9.@-])(?:[a-z0-9-]++\.){1,6}(?:com|net|org|edu|gov|cn|tw|hk|io)(?![a-z0-9.])(?:/[!#-;=?-~]*+)?"
+)
+_IP = re.compile(
+    r"(?<![0-9.])(?:[0-9]{1,3}\.){3}[0-9]{1,3}(?!\.?[0-9])|(?<![0-9a-z])(?:[0-9a-f]{0,4}:){2,7}[0-9a-f]{1,4}(?![0-9a-z])"
+)
 _TAIWAN_ID = re.compile(r"(?<![a-z0-9])[a-z][ -]?[0-9a-d](?:[ -]?[0-9]){8}(?![0-9]{2})")
 _PLATE = re.compile(
     rf"[{_PROVINCES}] ?[a-z][ ·.-]?(?=[a-z]{{0,3}}[0-9])(?:[a-z0-9]{{5,6}}|[a-z0-9]{{4}}[挂学警港澳])"
@@ -96,7 +105,9 @@ def _addresses(text: str, folded: str, start: int, end: int) -> Iterator[tuple[i
     for found in _URL.finditer(folded, start, end):
         address = found[0]
         if text[found.start()].isascii():  # full-width marks after a half-width address end it
-            address = address[: next((i for i, c in enumerate(text[slice(*found.span())]) if c > "~" and not c.isalnum()), None)]
+            address = address[
+                : next((i for i, c in enumerate(text[slice(*found.span())]) if c > "~" and not c.isalnum()), None)
+            ]
         yield found.start(), found.start() + len(address.rstrip(".,;:!?')]")), "URL", 0.95
     for found in _IP.finditer(folded, start, end):
         with suppress(ValueError):

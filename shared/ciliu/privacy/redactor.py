@@ -45,7 +45,11 @@ def _merged(finds: Iterable[_Find]) -> list[tuple[int, int, _Find]]:
     for find in sorted(finds):
         if unions and find.start < unions[-1][1]:
             start, end, best = unions[-1]
-            wins = (find.rank, find.end - find.start, find.confidence) > (best.rank, best.end - best.start, best.confidence)
+            wins = (find.rank, find.end - find.start, find.confidence) > (
+                best.rank,
+                best.end - best.start,
+                best.confidence,
+            )
             unions[-1] = start, max(end, find.end), find if wins else best
         else:
             unions.append((find.start, find.end, find))
@@ -101,7 +105,9 @@ class Redactor:
         if unknown := sorted(chosen - set(map(plain, offered))):
             raise CiliuError(f"no such type as {unknown[0]!r}; the types are: {', '.join(offered)}")
         self.types = {kind for kind in offered if plain(kind) in chosen}
-        self._passes = [(tagger, [kind for kind in tagger.types if kind in self.types], threshold or tagger.model.threshold)]
+        self._passes = [
+            (tagger, [kind for kind in tagger.types if kind in self.types], threshold or tagger.model.threshold)
+        ]
         if self._person in self.types:
             self._passes += [(t, ["PER"], threshold or t.model.threshold) for t in taggers_for_people(tagger)[1:]]
 
@@ -112,7 +118,7 @@ class Redactor:
         """A document is a list of fields. `names` numbers the fields, across documents, that are names entire."""
         fields = list(chain.from_iterable(documents))
         points, edges = pack(fields)
-        offsets = edges.tolist()
+        offsets, joined = edges.tolist(), "".join(fields)
         finds: list[_Find] = []
         if self._person in self.types:
             finds += (_Find(offsets[i], offsets[i + 1], _TAGGED, self._person, 1.0) for i in names if fields[i].strip())
@@ -122,15 +128,28 @@ class Redactor:
             tagged.append(entities)
             named = {kind: self._named(kind) for kind in types}
             for at, own in zip(offsets, entities, strict=False):
-                finds += (_Find(at + e.start, at + e.end, _TAGGED, named[e.type], e.confidence) for e in own if e.type in named)
+                finds += (
+                    _Find(at + e.start, at + e.end, _TAGGED, named[e.type], e.confidence)
+                    for e in own
+                    if e.type in named
+                )
             runs, peaks = (array.tolist() for array in likely_runs(chances, edges, threshold))
-            finds += (_Find(start, end, _LIKELY, named[types[column]], peak) for (start, end, column), peak in zip(runs, peaks, strict=True))
+            for (start, end, column), peak in zip(runs, peaks, strict=True):
+                kind = named[types[column]]
+                if kind != self._person or any(map(str.isalpha, joined[start:end])):  # a bare number is nobody's name
+                    finds.append(_Find(start, end, _LIKELY, kind, peak))
         for at, text in zip(offsets, fields, strict=False):
             found = recognisers.recognise(text)
-            finds += (_Find(at + e.start, at + e.end, _RECOGNISED, e.type, e.confidence) for e in found if e.type in self.types)
+            finds += (
+                _Find(at + e.start, at + e.end, _RECOGNISED, e.type, e.confidence)
+                for e in found
+                if e.type in self.types
+            )
 
         unions = _resolved(finds)
-        people = [f for f in finds if f.rank == _TAGGED] + [f for _, _, f in unions if f.rank == _LIKELY and f.confidence >= _SPREADS_FROM]
+        people = [f for f in finds if f.rank == _TAGGED] + [
+            f for _, _, f in unions if f.rank == _LIKELY and f.confidence >= _SPREADS_FROM
+        ]
         if spans := {find[:2] for find in people if find.type == self._person}:
             bounds = edges[[0, *accumulate(map(len, documents))]]
             room = empty_table(sum(end - start for start, end in spans))
@@ -142,7 +161,9 @@ class Redactor:
         hidden: list[list[Entity]] = [[] for _ in fields]
         for start, end, best in unions:
             at = offsets[field := bisect_right(offsets, start) - 1]
-            hidden[field].append(Entity(start - at, end - at, best.type, fields[field][best.start - at : best.end - at], best.confidence))
+            hidden[field].append(
+                Entity(start - at, end - at, best.type, joined[best.start : best.end], best.confidence)
+            )
         return Findings(tagged[0], hidden)
 
     def rewrite(self, documents: Sequence[Sequence[str]], findings: Findings) -> list[list[str]]:

@@ -47,7 +47,8 @@ class Rewriter:
 
         rewritten = []
         for text, own in zip(fields, spans, strict=True):
-            parts, at = [], 0
+            parts: list[str] = []
+            at = 0
             for entity in own:
                 parts += text[at : entity.start], stand_in(entity)
                 at = entity.end

@@ -7,7 +7,7 @@ in loops without branches. Longer words and atoms take the plain walk.
 
 import numpy as np
 
-from ciliu.compiled.kernels import Array, prefetch, step
+from ciliu.compiled.kernels import Array, prefetch, step, unsigned
 from ciliu.segmentation.trie import child, first_node, home_row, is_unused, may_follow, weight_of
 from ciliu.text.atoms import atom_end
 from ciliu.text.characters import DIGIT, HAN, MARK, form_of, is_traditional, joins, kind_of, plain_of
@@ -29,7 +29,7 @@ def _mark_atoms(text: Array, table: Array, work: Array) -> int:
     chars, ends, flags = work[CHARS], work[ENDS], work[_FLAGS]
     seen = 0
     for i in range(size):
-        chars[i] = table[np.uint32(text[i])]
+        chars[i] = table[unsigned(text[i])]
         seen |= chars[i]
         ends[i] = i + 1
         flags[i] = 0
@@ -71,7 +71,7 @@ def _find_short_words(first: int, width: int, folded: int, trie: Array, work: Ar
     weights = work[_WEIGHTS].view(np.float64)
     alive = 0
     for i in range(width):
-        node = np.uint32(first_node(trie, form_of(chars[i], folded)) * (flags[i] & _FOLDS >= folded))
+        node = unsigned(first_node(trie, form_of(chars[i], folded)) * (flags[i] & _FOLDS >= folded))
         weights[i] = max(weights[i], weight_of(trie, node))
         starts[alive], nodes[alive] = i, node
         alive += may_follow(trie, node, form_of(chars[i + 1], folded))
@@ -80,10 +80,10 @@ def _find_short_words(first: int, width: int, folded: int, trie: Array, work: Ar
         last, following = chars[length - 1 :], chars[length:]
         walking, alive = alive, 0
         for k in range(walking):
-            prefetch(trie, home_row(trie, nodes[k], form_of(last[np.uint32(starts[k])], folded)))
+            prefetch(trie, home_row(trie, nodes[k], form_of(last[unsigned(starts[k])], folded)))
         for k in range(walking):
-            start = np.uint32(starts[k])
-            node = np.uint32(child(trie, nodes[k], form_of(last[start], folded)))
+            start = unsigned(starts[k])
+            node = unsigned(child(trie, nodes[k], form_of(last[start], folded)))
             weights[start] = max(weights[start], weight_of(trie, node))
             starts[alive], nodes[alive] = start, node
             alive += may_follow(trie, node, form_of(following[start], folded))
@@ -118,7 +118,7 @@ def _choose(first: int, width: int, size: int, trie: Array, unknown: float, work
     weights = work[_WEIGHTS:].view(np.float64)
     after1, after2, after3, after4 = scores[width], scores[width + 1], scores[width + 2], scores[width + 3]
     for back in range(width):
-        i = np.uint32(width - 1 - back)
+        i = unsigned(width - 1 - back)
         if ends[i] == 0:
             best = -np.inf
         elif flags[i] & _WALKS:

@@ -51,13 +51,19 @@ def learn_clusters(pairs: Iterable[Pairs], dictionary: WordList) -> Array:
         neighbours += _counts(_forms(before), _forms(after), counts)
 
     is_han = kind_of(character_table()[:CLUSTERED]) == HAN
-    common = np.flatnonzero(is_han & (np.asarray(neighbours.sum(axis=1)).ravel() + neighbours.sum(axis=0).A1 >= _MIN_COUNT))
+    common = np.flatnonzero(
+        is_han & (np.asarray(neighbours.sum(axis=1)).ravel() + neighbours.sum(axis=0).A1 >= _MIN_COUNT)
+    )
     clusters = np.zeros((CLUSTERED, len(_SIZES)), np.int16)
     if len(common) < 2 * max(_SIZES):
         return clusters
-    company = sparse.hstack([_positive_pmi(neighbours), _positive_pmi(neighbours.T.tocsr()), 0.5 * _positive_pmi(roles)])
+    company = sparse.hstack(
+        [_positive_pmi(neighbours), _positive_pmi(neighbours.T.tocsr()), 0.5 * _positive_pmi(roles)]
+    )
     company = company.tocsr()[common]
-    vectors, strengths, _ = randomized_svd(company[:, np.unique(company.indices)], _DIMENSIONS, n_iter=3, random_state=0)
+    vectors, strengths, _ = randomized_svd(
+        company[:, np.unique(company.indices)], _DIMENSIONS, n_iter=3, random_state=0
+    )
     vectors = normalize(vectors * np.sqrt(strengths)).astype(np.float32)
     for column, size in enumerate(_SIZES):
         clusters[common, column] = KMeans(size, n_init=1, max_iter=30, random_state=0).fit_predict(vectors) + 1

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ciliu.compiled.hashing import row_of
-from ciliu.compiled.kernels import Array, kernel, prefetch, step, vector_step
+from ciliu.compiled.kernels import Array, kernel, prefetch, step, unsigned, vector_step
 from ciliu.compiled.lanes import WIDTH, add, aligned_zeros, larger, largest, load, over, spread, store, times, total
 from ciliu.segmentation.cuts import longest
 from ciliu.tagging.features import REACH, key_of
@@ -31,14 +31,14 @@ def _add_features(
         for stream in streams:
             row = values[stream, first : first + _STRETCH]
             for i in range(len(row)):
-                run = table[np.uint32(row_of(table, key_of(stream, row[i]))), 1]
-                runs[np.uint32(found), 0], runs[np.uint32(found), 1] = run, (first + i) * width
+                run = table[unsigned(row_of(table, key_of(stream, row[i]))), 1]
+                runs[unsigned(found), 0], runs[unsigned(found), 1] = run, (first + i) * width
                 found += run != 0
         for k in range(found):
-            prefetch(weights, (runs[np.uint32(min(k + _AHEAD, found - 1)), 0] >> RUN_BITS) * WIDTH)
+            prefetch(weights, (runs[unsigned(min(k + _AHEAD, found - 1)), 0] >> RUN_BITS) * WIDTH)
             start, place = runs[k, 0] >> RUN_BITS, runs[k, 1]
             for w in range(start, start + (runs[k, 0] & ((1 << RUN_BITS) - 1))):
-                at = place + targets[np.uint32(w)]
+                at = place + targets[unsigned(w)]
                 store(scores, at, add(load(scores, at), load(weights, w * WIDTH)))
 
 
@@ -167,7 +167,10 @@ def decode(
             for lane in range(0, width, WIDTH):
                 store(scores, at + lane, load(bias, lane))
         _add_features(values[:, first:last], streams, table, targets, weights, width, scores, runs)
-        states, alphas = scores[REACH * width : (REACH + last - first) * width], marginals[first * width : last * width]
+        states, alphas = (
+            scores[REACH * width : (REACH + last - first) * width],
+            marginals[first * width : last * width],
+        )
         _exponentiate(states, width, bests)
         _sweep(states, moves, arrivals, labels, width, alphas, bests, betas)
         _trace_back(bests, arrivals, width, path[first:last])
@@ -176,7 +179,9 @@ def decode(
 
 
 @kernel
-def read_spans(path: Array, marginals: Array, edges: Array, types: Array, opens: Array, closes: Array) -> tuple[Array, Array]:
+def read_spans(
+    path: Array, marginals: Array, edges: Array, types: Array, opens: Array, closes: Array
+) -> tuple[Array, Array]:
     """Rows of starts, ends and types, and each span's confidence: its least likely label's marginal.
 
     By label: `types` is -1 for O; `opens` says that it never continues a span, `closes` that it ends one.

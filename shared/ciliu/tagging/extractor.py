@@ -18,7 +18,9 @@ def _learned_tables(knowledge: Knowledge) -> tuple[Array, Array, Array]:
     points, edges = pack(list(knowledge.seen))
     tree = trie_for(edges)
     marks = np.zeros(len(tree), np.int32)
-    marks[trie.insert(tree, character_table(), points, edges, np.zeros(len(knowledge.seen)))] = list(knowledge.seen.values())
+    marks[trie.insert(tree, character_table(), points, edges, np.zeros(len(knowledge.seen)))] = list(
+        knowledge.seen.values()
+    )
     return tree, marks, knowledge.clusters
 
 

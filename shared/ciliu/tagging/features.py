@@ -36,8 +36,8 @@ STREAMS = (
     Stream("exact character", "vectors"),
     Stream("starter model's label", "starter"),
 )
-(_CHAR, _PAIR, _SHAPE, _WORD, _ENDING, _TAG, _MATCH, _DISCOVERED, _SEEN, _FINE, _COARSE, EXACT, ADVICE) = (
-    range(len(STREAMS))
+(_CHAR, _PAIR, _SHAPE, _WORD, _ENDING, _TAG, _MATCH, _DISCOVERED, _SEEN, _FINE, _COARSE, EXACT, ADVICE) = range(
+    len(STREAMS)
 )
 GROUPS = tuple(dict.fromkeys(stream.group for stream in STREAMS))
 REACH = 2  # the largest offset
@@ -75,7 +75,7 @@ def _describe_characters(text: Array, table: Array, forms: Array, values: Array)
             kind, simple = kind_of(entry), simple_of(entry)
             form = _ZERO if kind == DIGIT else simple
             listed = form * (form < CLUSTERED)
-            capital = (kind == LETTER) & ((text[i] ^ simple) & 32 != 0 or text[i] > 0xFF20 and text[i] < 0xFF3B)
+            capital = (kind == LETTER) & ((text[i] ^ simple) & 32 != 0 or (text[i] > 0xFF20 and text[i] < 0xFF3B))
             shape = 1 + kind + 6 * _NUMERALS[listed] + 6 * capital
             forms[i] = form
             values[_CHAR, i] = simple + 1
@@ -172,7 +172,9 @@ def shared_values(points: Array, edges: Array, starts: Array, table: Array, trie
 
 
 @kernel
-def fill_learned(values: Array, edges: Array, folds: Array, seen_trie: Array, seen_marks: Array, clusters: Array) -> None:
+def fill_learned(
+    values: Array, edges: Array, folds: Array, seen_trie: Array, seen_marks: Array, clusters: Array
+) -> None:
     """Fill the rows that come from one model's own training: seen entities and clusters."""
     for t in range(len(edges) - 1):
         first, last = edges[t], edges[t + 1]

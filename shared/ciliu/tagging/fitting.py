@@ -77,7 +77,10 @@ def fit(attributes: Attributes, labels: list[list[str]], recipe: Recipe, progres
             if self.logparser.feed(message) == "iteration" and progress:
                 last = self.logparser.last_iteration
                 if last["num"] % 10 == 0:
-                    print(f"{progress}: iteration {last['num']} of {recipe.iterations}, loss {last['loss']:,.0f}", file=sys.stderr)
+                    print(
+                        f"{progress}: iteration {last['num']} of {recipe.iterations}, loss {last['loss']:,.0f}",
+                        file=sys.stderr,
+                    )
 
     crf = sklearn_crfsuite.CRF(
         algorithm="lbfgs",

@@ -75,13 +75,29 @@ class Model:
         known = self.knowledge
         weights, transitions = self.weights.tobytes(), self.transitions.astype("<f4").tobytes()
         tuning = self.penalty, self.bonus, self.threshold
-        return _Layer(self.labels, weights, transitions, *tuning, known.discovered, known.seen, known.clusters.astype("<i2").tobytes())
+        return _Layer(
+            self.labels,
+            weights,
+            transitions,
+            *tuning,
+            known.discovered,
+            known.seen,
+            known.clusters.astype("<i2").tobytes(),
+        )
 
     def to_bytes(self) -> bytes:
         adviser, words = self.knowledge.adviser, self.knowledge.dictionary
         lengths, counts = np.diff(words.edges).astype("<u4").tobytes(), words.counts.astype("<i8").tobytes()
         spellings = "".join(words.words)
-        stored = _Stored(self._layer(), adviser._layer() if adviser else None, spellings, lengths, counts, words.tags.tobytes(), words.total)
+        stored = _Stored(
+            self._layer(),
+            adviser._layer() if adviser else None,
+            spellings,
+            lengths,
+            counts,
+            words.tags.tobytes(),
+            words.total,
+        )
         body = lzma.compress(msgspec.msgpack.encode(stored), preset=1)
         return _HEADER.pack(_MAGIC, _FORMAT, hashlib.sha256(body).digest()) + body
 

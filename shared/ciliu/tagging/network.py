@@ -30,7 +30,7 @@ class Network:
         moves, arrivals = aligned_zeros(2 * width * width).reshape(2, width, width)
         moves[:labels, :labels] = np.exp(np.maximum(model.transitions - model.transitions.max(), decoding.FLOOR))
         arrivals[:] = moves.T
-        self._tables = streams, table, lanes.astype(np.uint32), packed, bias, moves.ravel(), arrivals.ravel(), labels
+        self._tables = (streams, table, lanes.astype(np.uint32), packed, bias, moves.ravel(), arrivals.ravel(), labels)
 
     def decode(self, values: Array, edges: Array) -> tuple[Array, Array]:
         """Each character's best label, and its row of marginals."""

@@ -4,6 +4,7 @@ import random
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from ciliu.evaluation.scores import score_spans
 from ciliu.tagging.fitting import Recipe
@@ -16,7 +17,9 @@ from ciliu.text import samples
 
 _RECIPE = Recipe(c1=0.15, c2=0.5, iterations=90)
 _HIDDEN_SHARE = 0.992  # of names in more of the same newspaper; other text is harder
-_ORGANISATION = re.compile("(?:公司|集团|大学|学院|中学|医院|银行|委员会|协会|学会|研究所|研究院|电视台|电台|政府|法院|检察院|局|厂|部|队|委)$")
+_ORGANISATION = re.compile(
+    "(?:公司|集团|大学|学院|中学|医院|银行|委员会|协会|学会|研究所|研究院|电视台|电台|政府|法院|检察院|局|厂|部|队|委)$"
+)
 _DEFINITE_TIME = re.compile(r"[\d〇○零一二三四五六七八九十年月天午晚晨夜节旦]|[今昨明翌次]日|星期|周")
 _NAME_PARTS = {"ns", "nt", "nz", "n", "vn", "j", "b"}
 
@@ -32,7 +35,9 @@ def _span_at(words: list[tuple[str, str]], i: int) -> tuple[int, str]:
         for size, (part, part_tag) in enumerate(rest, 2):
             if part_tag not in _NAME_PARTS:
                 break
-            if part_tag == "nt" or _ORGANISATION.search(part) and not part.endswith(("干部", "内部", "军队", "部队", "全局")):
+            if part_tag == "nt" or (
+                _ORGANISATION.search(part) and not part.endswith(("干部", "内部", "军队", "部队", "全局"))
+            ):
                 return size, "ORG"
         return 1, {"ns": "LOC", "nt": "ORG"}.get(tag, "")
     if tag == "t" and _DEFINITE_TIME.search(word):
@@ -56,11 +61,16 @@ def _fragments(example: Example, names: list[str], chance: random.Random) -> Ite
     for person in example.entities:
         if person.type == "PER" and len(person.text) > 1 and chance.random() < 0.4:
             others = [e for e in example.entities if e is not person]
-            first = max([person.start - chance.choice((0, 0, 2, 5)), 0, *(e.end for e in others if e.end <= person.start)])
+            first = max(
+                [person.start - chance.choice((0, 0, 2, 5)), 0, *(e.end for e in others if e.end <= person.start)]
+            )
             last = min([person.end + chance.choice((0, 1, 3, 6)), *(e.start for e in others if e.start >= person.end)])
             before, name = example.text[first : person.start], chance.choice(names)
             name = name[0] + chance.choice(names)[1:]
-            yield Example(before + name + example.text[person.end : last], [Entity(len(before), len(before) + len(name), "PER", name)])
+            yield Example(
+                before + name + example.text[person.end : last],
+                [Entity(len(before), len(before) + len(name), "PER", name)],
+            )
 
 
 def _scraps(words: list[tuple[str, str]], chance: random.Random) -> Iterator[Example]:
@@ -74,16 +84,18 @@ def _scraps(words: list[tuple[str, str]], chance: random.Random) -> Iterator[Exa
 
 def main() -> None:
     paragraphs = samples.peoples_daily()
-    pairs = (pair for words in paragraphs for pair in zip(words, words[1:], strict=False))  # noqa: RUF007
-    names = sorted({a + b for (a, first), (b, second) in pairs if first == second == "nr" and len(a) == 1 and len(b) <= 2})
+    pairs = (pair for words in paragraphs for pair in pairwise(words))
+    names = sorted(
+        {a + b for (a, first), (b, second) in pairs if first == second == "nr" and len(a) == 1 and len(b) <= 2}
+    )
     examples, chance = list(map(_example, paragraphs)), random.Random(0)
     split = len(examples) * 15 // 16
-    labelled = []
+    labelled: list[Example] = []
     for words, example in zip(paragraphs, examples[:split], strict=False):
         labelled += example, *_fragments(example, names, chance), *_scraps(words, chance)
     dev = examples[split:]
     knowledge = replace(gather_knowledge(labelled, samples.reviews(), "jieba", advised=False), discovered=[])
-    tagger = Tagger(*fit_models([(labelled, knowledge, _RECIPE)], progress=True))
+    tagger = Tagger(fit_models([(labelled, knowledge, _RECIPE)], progress=True)[0])
     model = replace(tagger.model, threshold=threshold_for(tagger, dev, ["PER"], _HIDDEN_SHARE))
     model.save(STARTER)
     for kind, score in score_spans(dev, tagger.tag_many(example.text for example in dev))[1].items():

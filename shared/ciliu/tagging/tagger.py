@@ -106,7 +106,9 @@ class Tagger:
             spans, confidences = decoding.read_spans(path, marginals, local, *self._label_roles)
             owners = np.searchsorted(edges, first + spans[0], "right") - 1
             bounds = (spans[:2] + (first - edges[owners])).tolist()
-            for t, start, end, kind, sure in zip(owners.tolist(), *bounds, spans[2].tolist(), confidences.tolist(), strict=True):
+            for t, start, end, kind, sure in zip(
+                owners.tolist(), *bounds, spans[2].tolist(), confidences.tolist(), strict=True
+            ):
                 entities[t].append(Entity(start, end, self.types[kind], texts[t][start:end], sure))
         return Decoded(edges, entities, chances)
 

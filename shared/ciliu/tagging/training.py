@@ -43,7 +43,9 @@ def _pairs(block: Block) -> Pairs:
     return points[block.pairs[0]], points[block.pairs[1]], block.pairs[2]
 
 
-def gather_knowledge(examples: Sequence[Example], corpus: Iterable[str] | None, base: Base, advised: bool = True) -> Knowledge:
+def gather_knowledge(
+    examples: Sequence[Example], corpus: Iterable[str] | None, base: Base, advised: bool = True
+) -> Knowledge:
     lexicon = base_lexicon(base)
     with Corpus.of_texts(chain((example.text for example in examples), corpus or ())) as text:
         clusters = learn_clusters(map(_pairs, text), lexicon.base)
@@ -53,7 +55,9 @@ def gather_knowledge(examples: Sequence[Example], corpus: Iterable[str] | None, 
     return Knowledge(lexicon.base, discovered, seen_entities(examples), clusters, adviser)
 
 
-def _fit_weights(attributes: Attributes, labels: list[list[str]], recipe: Recipe, title: str) -> tuple[list[str], Array, Array]:
+def _fit_weights(
+    attributes: Attributes, labels: list[list[str]], recipe: Recipe, title: str
+) -> tuple[list[str], Array, Array]:
     names = ["O", *sorted(set(chain.from_iterable(labels)) - {"O"})]
     return names, *weights_of(fit(attributes, labels, recipe, title), attributes, names)
 
@@ -71,19 +75,27 @@ def fit_models(
         values = Extractor(knowledge).extract(points, edges, folds_of(examples))
         labels = [labels_of(len(example.text), example.entities, ends=recipe != BASELINE) for example in examples]
         title = f"Fit {number} of {len(jobs)}" if progress else ""
-        calls.append(joblib.delayed(_fit_weights)(Attributes(values, edges, groups, vectors, 1 + (len(points) > _LARGE)), labels, recipe, title))
+        calls.append(
+            joblib.delayed(_fit_weights)(
+                Attributes(values, edges, groups, vectors, 1 + (len(points) > _LARGE)), labels, recipe, title
+            )
+        )
     fitted = joblib.Parallel(min(len(jobs), cores()), max_nbytes=None)(calls)
-    return [Model(*weights, knowledge) for weights, (_, knowledge, _) in zip(fitted, jobs, strict=True)]
+    return [Model(names, weights, moves, job[1]) for (names, weights, moves), job in zip(fitted, jobs, strict=True)]
 
 
 def _checked(examples: Iterable[Example]) -> list[Example]:
     kept = [example for example in examples if example.text]
     for example in kept:
-        if not all(0 <= e.start < e.end <= len(example.text) and e.type.isprintable() and e.type for e in example.entities):
+        if not all(
+            0 <= e.start < e.end <= len(example.text) and e.type.isprintable() and e.type for e in example.entities
+        ):
             raise CiliuError(f"document {example.id}: an entity lies outside the text, or has no type")
     types = {entity.type for example in kept for entity in example.entities}
     if not 0 < len(types) <= _MOST_TYPES:
-        raise CiliuError(f"labelled documents need from 1 to {_MOST_TYPES} types of entity, and these have {len(types)}")
+        raise CiliuError(
+            f"labelled documents need from 1 to {_MOST_TYPES} types of entity, and these have {len(types)}"
+        )
     return kept
 
 
@@ -108,7 +120,7 @@ def train(
         if not vectors:
             raise CiliuError("the baseline features are character vectors: give some with --vectors")
         nothing = Knowledge(load_base("none"), [], {}, np.zeros((CLUSTERED, 2), np.int16))
-        tagger = Tagger(*fit_models([(labelled, nothing, BASELINE)], (), vectors, progress))
+        tagger = Tagger(fit_models([(labelled, nothing, BASELINE)], (), vectors, progress)[0])
         return Tagger(replace(tagger.model, threshold=threshold_for(tagger, checks, tagger.types)))
 
     knowledge = gather_knowledge(labelled, corpus, base)
@@ -127,5 +139,14 @@ def train(
     best, f1 = max((with_best_leaning(model, extractor, checks) for model in rivals), key=lambda tried: tried[1])
     tagger = Tagger(best, extractor)
     threshold = threshold_for(tagger, checks, tagger.types)
-    log.info("Span F1 on %d held-out documents: %.3f. O penalty %g, entity bonus %g, redaction threshold %.2g", len(checks), f1, best.penalty, best.bonus, threshold)
-    return Tagger(replace(best if dev is not None else models[0], penalty=best.penalty, bonus=best.bonus, threshold=threshold))
+    log.info(
+        "Span F1 on %d held-out documents: %.3f. O penalty %g, entity bonus %g, redaction threshold %.2g",
+        len(checks),
+        f1,
+        best.penalty,
+        best.bonus,
+        threshold,
+    )
+    return Tagger(
+        replace(best if dev is not None else models[0], penalty=best.penalty, bonus=best.bonus, threshold=threshold)
+    )

@@ -13,7 +13,17 @@ from ciliu.tagging.tagger import Tagger
 
 HIDDEN_SHARE = 0.97
 # Pairs of an O penalty and a bonus for opening an entity. The first serves unless another is clearly better.
-LEANINGS = ((0.0, 0.5), (0.0, 0.0), (0.15, 0.5), (0.0, 1.0), (-0.15, 0.5), (0.15, 1.0), (0.3, 0.0), (0.0, 1.5), (0.5, 0.5))
+LEANINGS = (
+    (0.0, 0.5),
+    (0.0, 0.0),
+    (0.15, 0.5),
+    (0.0, 1.0),
+    (-0.15, 0.5),
+    (0.15, 1.0),
+    (0.3, 0.0),
+    (0.0, 1.5),
+    (0.5, 0.5),
+)
 _WORTHWHILE = 0.003
 _LEAST_CHARACTERS = 100  # of entities, for the threshold to mean anything
 _THRESHOLD_RANGE = (1e-4, 0.1)

@@ -15,7 +15,10 @@ def _lines(name: str) -> list[str]:
 
 def peoples_daily() -> list[list[tuple[str, str]]]:
     """January 1998, as segmented and tagged by Peking University: the words and tags of each paragraph."""
-    return [[(word, tag) for word, _, tag in (token.rpartition("/") for token in line.split())] for line in _lines("tag/199801.txt")]
+    return [
+        [(word, tag) for word, _, tag in (token.rpartition("/") for token in line.split())]
+        for line in _lines("tag/199801.txt")
+    ]
 
 
 def news() -> list[str]:

@@ -53,7 +53,9 @@ def _user_dictionary(entries: Sequence[Entry]) -> str:
         listed, known = set(words), jieba.base.words
         words += [known[i] for i in raised if known[i] not in listed]
     counts = joined.counts_at(joined.find(words)).tolist()
-    return "".join(f"{word} {max(math.ceil(count * (1 - 1e-9)), 1)}\n" for word, count in zip(words, counts, strict=True))
+    return "".join(
+        f"{word} {max(math.ceil(count * (1 - 1e-9)), 1)}\n" for word, count in zip(words, counts, strict=True)
+    )
 
 
 def export(entries: Sequence[Entry], format: Format) -> str:

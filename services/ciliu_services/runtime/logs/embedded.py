@@ -11,7 +11,17 @@ from itertools import groupby
 import filelock
 
 from ciliu.errors import CiliuError
-from ciliu_services.runtime.logs.interface import EXPIRING_TOPICS, TEXT_GROUPS, TOPICS, Batch, LogError, LogFull, Offsets, Output, Record
+from ciliu_services.runtime.logs.interface import (
+    EXPIRING_TOPICS,
+    TEXT_GROUPS,
+    TOPICS,
+    Batch,
+    LogError,
+    LogFull,
+    Offsets,
+    Output,
+    Record,
+)
 from ciliu_services.runtime.settings import Settings
 
 _FORMAT = 1
@@ -19,7 +29,7 @@ _SCHEMA = (
     # `through` is the topic's bytes ever written, up to and including this record.
     "CREATE TABLE records (topic TEXT, position INTEGER, time REAL, through INTEGER, value BLOB)",
     "CREATE UNIQUE INDEX by_position ON records (topic, position, through)",
-    "CREATE TABLE topics (name TEXT PRIMARY KEY, id TEXT, first INTEGER, next INTEGER, written INTEGER, trimmed INTEGER)",
+    "CREATE TABLE topics (name TEXT PRIMARY KEY, id TEXT, first INT, next INT, written INT, trimmed INT)",
     "CREATE TABLE groups (name TEXT PRIMARY KEY, position INTEGER)",
     f"PRAGMA user_version = {_FORMAT}",
 )
@@ -57,9 +67,13 @@ class EmbeddedLog:
             finally:
                 self._idle.append(db)
         except sqlite3.OperationalError as error:
-            raise (LogFull if error.sqlite_errorname == "SQLITE_FULL" else LogError)(f"the embedded log: {error}") from error
+            raise (LogFull if error.sqlite_errorname == "SQLITE_FULL" else LogError)(
+                f"the embedded log: {error}"
+            ) from error
         except sqlite3.DatabaseError as error:
-            raise CiliuError(f"{self.folder}: the embedded log is damaged ({error}); restore it, or move it away") from error
+            raise CiliuError(
+                f"{self.folder}: the embedded log is damaged ({error}); restore it, or move it away"
+            ) from error
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -77,10 +91,14 @@ class EmbeddedLog:
         with self.transaction() as db:
             version = db.execute("PRAGMA user_version").fetchone()[0]
             if version > _FORMAT:
-                raise CiliuError(f"{self.folder} has log format {version}, and this Ciliu reads {_FORMAT}: upgrade Ciliu")
+                raise CiliuError(
+                    f"{self.folder} has log format {version}, and this Ciliu reads {_FORMAT}: upgrade Ciliu"
+                )
             for statement in () if version else _SCHEMA:
                 db.execute(statement)
-            db.executemany("INSERT OR IGNORE INTO topics VALUES (?, ?, 0, 0, 0, 0)", [(t, uuid.uuid4().hex) for t in TOPICS])
+            db.executemany(
+                "INSERT OR IGNORE INTO topics VALUES (?, ?, 0, 0, 0, 0)", [(t, uuid.uuid4().hex) for t in TOPICS]
+            )
             return str(db.execute("SELECT id FROM topics WHERE name = 'counts'").fetchone()[0])
 
     def write(self, db: sqlite3.Connection, outputs: Sequence[Output]) -> None:
@@ -88,7 +106,10 @@ class EmbeddedLog:
         for topic, own in groupby(sorted(outputs, key=lambda output: output.topic), lambda output: output.topic):
             query = "SELECT next, written, trimmed FROM topics WHERE name = ?"
             first, written, trimmed = db.execute(query, [topic]).fetchone()
-            rows = [(topic, i, now, written := written + len(o.value or b"") + _OVERHEAD, o.value) for i, o in enumerate(own, first)]
+            rows = [
+                (topic, i, now, written := written + len(o.value or b"") + _OVERHEAD, o.value)
+                for i, o in enumerate(own, first)
+            ]
             db.executemany("INSERT INTO records VALUES (?, ?, ?, ?, ?)", rows)
             db.execute("UPDATE topics SET next = ?, written = ? WHERE name = ?", [first + len(rows), written, topic])
             size = _CONTROL_SIZE if topic == "control" else self._size
@@ -117,7 +138,10 @@ class EmbeddedLog:
         return True
 
     def reader(self, starts: Mapping[str, int]) -> "_Reader":
-        first = {t: max(min(start, self.ends(t)[0]) if start >= 0 else self.ends(t)[0] + start, self.starts(t)[0]) for t, start in starts.items()}
+        first = {
+            t: max(min(start, self.ends(t)[0]) if start >= 0 else self.ends(t)[0] + start, self.starts(t)[0])
+            for t, start in starts.items()
+        }
         return _Reader(self, first)
 
     def member(self, group: str, topic: str, exclusive: bool = False) -> "_Member":

@@ -1,6 +1,7 @@
 """The log on Apache Kafka."""
 
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -10,11 +11,20 @@ from kafka import TopicPartition
 from kafka.admin import OffsetSpec
 
 from ciliu_services.runtime.logs.interface import LogError, Offsets, Output, Record
-from ciliu_services.runtime.logs.kafka_clients import LARGEST_REQUEST, PATIENCE_MS, Clients, as_log_error, discard, within
+from ciliu_services.runtime.logs.kafka_clients import (
+    LARGEST_REQUEST,
+    PATIENCE_MS,
+    Clients,
+    as_log_error,
+    discard,
+    within,
+)
 from ciliu_services.runtime.logs.kafka_member import KafkaMember
+from ciliu_services.runtime.logs.kafka_repair import finish_hanging_transactions
 from ciliu_services.runtime.logs.kafka_topics import prepare_topics
 from ciliu_services.runtime.settings import Settings
 
+_SETTLING = 3.0  # seconds that new topics may take to get their leaders
 _FRAMING = 4096  # room for a batch's header, and for compression to differ a little
 
 
@@ -41,10 +51,22 @@ class KafkaLog:
             raise
 
     def prepare(self) -> str:
+        deadline = time.monotonic() + _SETTLING
+        while True:
+            try:
+                with self._client("admin") as admin:
+                    identity, self._limits = prepare_topics(admin, self._settings)
+                self._clients.smallest_limit = min(self._limits.values())
+                self._repair()
+                return identity
+            except LogError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.1)
+
+    def _repair(self) -> None:
         with self._client("admin") as admin:
-            identity, self._limits = prepare_topics(admin, self._settings)
-        self._clients.smallest_limit = min(self._limits.values())
-        return identity
+            finish_hanging_transactions(admin, self._clients.prefix)
 
     def append(self, outputs: Sequence[Output]) -> None:
         with self._client("producer") as producer:
@@ -53,7 +75,9 @@ class KafkaLog:
     def fits(self, output: Output) -> bool:
         """The broker measures a message after compression."""
         size, limit = len(output.value or b""), self._limits[output.topic] - _FRAMING
-        return size <= limit or (size < LARGEST_REQUEST - _FRAMING and len(zstandard.compress(output.value or b"")) * 1.05 <= limit)
+        return size <= limit or (
+            size < LARGEST_REQUEST - _FRAMING and len(zstandard.compress(output.value or b"")) * 1.05 <= limit
+        )
 
     def reader(self, starts: Mapping[str, int]) -> "_Reader":
         positions = {}
@@ -65,7 +89,7 @@ class KafkaLog:
         return _Reader(self._clients, positions)
 
     def member(self, group: str, topic: str, exclusive: bool = False) -> KafkaMember:
-        return KafkaMember(self._clients, group, topic, exclusive)
+        return KafkaMember(self._clients, group, topic, exclusive, self._repair)
 
     def _offsets(self, topic: str, spec: OffsetSpec) -> Offsets:
         name = self._clients.prefix + topic
@@ -111,7 +135,9 @@ class _Reader:
     def reached(self, topic: str, ends: Offsets) -> bool:
         name = self._clients.prefix + topic
         with as_log_error():
-            return all((self._consumer.position(TopicPartition(name, p), PATIENCE_MS) or 0) >= end for p, end in ends.items())
+            return all(
+                (self._consumer.position(TopicPartition(name, p), PATIENCE_MS) or 0) >= end for p, end in ends.items()
+            )
 
     def close(self) -> None:
         discard(self._consumer)

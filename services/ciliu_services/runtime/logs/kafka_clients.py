@@ -134,13 +134,24 @@ class Clients:
     def poll(self, consumer: KafkaConsumer, joining: bool = False) -> list[Record]:
         skip = len(self.prefix)
         polled = consumer.poll(timeout_ms=POLL_MS * (5 if joining else 1))
-        return [Record(r.topic[skip:], r.partition, r.offset, r.timestamp / 1000, r.value) for own in polled.values() for r in own]
+        return [
+            Record(r.topic[skip:], r.partition, r.offset, r.timestamp / 1000, r.value)
+            for own in polled.values()
+            for r in own
+        ]
 
     def send(self, producer: KafkaProducer, outputs: Sequence[Output]) -> None:
         """Returns once all are acknowledged. `flush` alone would hide failures."""
-        sizes = {topic: len(producer.partitions_for(self.prefix + topic)) for topic in {output.topic for output in outputs}}
+        sizes = {
+            topic: len(producer.partitions_for(self.prefix + topic)) for topic in {output.topic for output in outputs}
+        }
         futures = [
-            producer.send(self.prefix + topic, value, None if value is not None else b"", partition=partition % sizes[topic] if partition >= 0 else None)
+            producer.send(
+                self.prefix + topic,
+                value,
+                None if value is not None else b"",
+                partition=partition % sizes[topic] if partition >= 0 else None,
+            )
             for topic, value, partition in outputs
         ]
         producer.flush()

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from kafka import ConsumerRebalanceListener, OffsetAndMetadata, TopicPartition
@@ -31,8 +31,9 @@ class _Assignments(ConsumerRebalanceListener):
 class KafkaMember:
     """After any error, close it: kafka-python lets an aborted transaction's offsets leak into the next."""
 
-    def __init__(self, clients: Clients, group: str, topic: str, exclusive: bool) -> None:
+    def __init__(self, clients: Clients, group: str, topic: str, exclusive: bool, repair: Callable[[], None]) -> None:
         self._clients, self._exclusive = clients, exclusive
+        self._repair, self._repaired = repair, time.monotonic()
         self._topic = clients.prefix + topic
         self._transactional_id = clients.prefix + group + ("" if exclusive else f"-{_PROCESS}-{id(clients):x}")
         self._assignments = _Assignments()
@@ -47,6 +48,11 @@ class KafkaMember:
             self._consumer.subscribe([self._topic], listener=self._assignments)
 
     def poll(self) -> Batch:
+        if (
+            self._exclusive and time.monotonic() - self._repaired > self._clients.timeout
+        ):  # one service keeps watch for all
+            self._repaired = time.monotonic()
+            self._repair()
         with as_log_error():
             try:
                 records = self._clients.poll(self._consumer, joining=self._assignments.current is None)
@@ -74,6 +80,7 @@ class KafkaMember:
         """Go back to the group's last commit: the client keeps its own positions across a rebalance."""
         if assignment and (self._exclusive or not self._producer):
             discard(self._producer)
+            self._repair()
             self._producer = self._clients.producer(self._transactional_id)
             within(self._clients.timeout, self._producer.init_transactions)
         starts = self._consumer.beginning_offsets(assignment, PATIENCE_MS) if assignment else {}
@@ -81,7 +88,7 @@ class KafkaMember:
         for tp in assignment:
             # This waits out a dead member's open transaction, which may hold the latest offsets.
             committed = self._consumer.committed(tp, timeout_ms=int(3000 * self._clients.timeout) + PATIENCE_MS) or 0
-            self._committed[tp.partition], self.positions[tp.partition] = committed, max(committed, starts[tp])
+            self._committed[tp.partition], self.positions[tp.partition] = (committed, max(committed, starts[tp]))
             lost += self.positions[tp.partition] - committed
             self._consumer.seek(tp, self.positions[tp.partition])
         self._held, self._generation = assignment, generation
@@ -92,7 +99,9 @@ class KafkaMember:
             return
         if not self.positions:
             raise LogError("another member has the partitions")
-        offsets = {TopicPartition(self._topic, p): OffsetAndMetadata(offset, "", -1) for p, offset in self.positions.items()}
+        offsets = {
+            TopicPartition(self._topic, p): OffsetAndMetadata(offset, "", -1) for p, offset in self.positions.items()
+        }
         producer = self._producer
 
         def transact() -> None:

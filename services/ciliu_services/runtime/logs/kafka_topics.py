@@ -24,7 +24,11 @@ def _new_topic(topic: str, settings: Settings) -> dict[str, Any]:
     elif topic == "control":
         configs |= {"retention.ms": _DAY_MS, "segment.ms": _DAY_MS}
     else:
-        configs |= {"retention.ms": int(settings.retention * 1000), "segment.ms": _DAY_MS, "max.message.bytes": _DOCUMENT_LIMIT}
+        configs |= {
+            "retention.ms": int(settings.retention * 1000),
+            "segment.ms": _DAY_MS,
+            "max.message.bytes": _DOCUMENT_LIMIT,
+        }
     return {
         "num_partitions": settings.partitions if topic in DOCUMENT_TOPICS else 1,
         "replication_factor": settings.replication,
@@ -40,7 +44,9 @@ def _faults(topic: str, partitions: int, configs: dict[str, str], settings: Sett
         age, kept_ms = settings.window_age, int(configs["retention.ms"])
         if kept_ms != -1 and not (topic == "counts" and age and kept_ms >= 1000 * age):
             faults.append(f"retention.ms is {kept_ms} and must be -1")
-        if int(configs["retention.bytes"]) != -1 and not (topic == "counts" and int(configs["retention.bytes"]) >= 8 * settings.window):
+        if int(configs["retention.bytes"]) != -1 and not (
+            topic == "counts" and int(configs["retention.bytes"]) >= 8 * settings.window
+        ):
             faults.append(f"retention.bytes is {configs['retention.bytes']} and must be -1")
         if int(configs["max.message.bytes"]) < PART_SIZE * 5 // 4:
             faults.append(f"max.message.bytes must be at least {PART_SIZE * 5 // 4}")

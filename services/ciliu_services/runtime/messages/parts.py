@@ -29,7 +29,7 @@ def decode(value: bytes | None, shape: type[T], binary: bool = False) -> T:
     try:
         if (version := protocol.decode(value or b"", type=_Versioned).format) != FORMAT:
             raise Rejected("unknown_format", f"format {version}, and this Ciliu reads {FORMAT}")
-        return protocol.decode(value or b"", type=shape)  # type: ignore[no-any-return]
+        return protocol.decode(value or b"", type=shape)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise Rejected("invalid_message") from error
 
@@ -82,7 +82,10 @@ class _Part(msgspec.Struct):
 
 def in_parts(topic: str, data: bytes) -> list[Output]:
     pieces, key = [data[i : i + PART_SIZE] for i in range(0, len(data), PART_SIZE)], digest(data)
-    return [Output(topic, msgspec.msgpack.encode(_Part(FORMAT, key, i, len(pieces), piece)), 0) for i, piece in enumerate(pieces)]
+    return [
+        Output(topic, msgspec.msgpack.encode(_Part(FORMAT, key, i, len(pieces), piece)), 0)
+        for i, piece in enumerate(pieces)
+    ]
 
 
 class BinaryAssembler(Assembler[bytes]):

@@ -15,7 +15,10 @@ Word = Annotated[str, msgspec.Meta(min_length=1, max_length=100, pattern=r"^[^\x
 
 
 def joined(earlier: Ranges, later: Ranges) -> Ranges:
-    return earlier | {p: (min(first, earlier.get(p, later[p])[0]), max(end, earlier.get(p, later[p])[1])) for p, (first, end) in later.items()}
+    return earlier | {
+        p: (min(first, earlier.get(p, later[p])[0]), max(end, earlier.get(p, later[p])[1]))
+        for p, (first, end) in later.items()
+    }
 
 
 class Counts(msgspec.Struct):
@@ -71,7 +74,13 @@ class Decision(_Message):
     version: Count | None = None
 
     def __post_init__(self) -> None:
-        needed = self.version if self.decision == "pin" else 0 if self.decision == "unpin" else (self.word or "").strip() or None
+        needed = (
+            self.version
+            if self.decision == "pin"
+            else 0
+            if self.decision == "unpin"
+            else (self.word or "").strip() or None
+        )
         if needed is None:
             raise ValueError("the decision lacks its word or its version")
 

@@ -46,7 +46,11 @@ def _encoded(rows: list[Row]) -> Iterator[bytes]:
 
 
 def encode_rows(rows: list[Row]) -> list[bytes]:
-    return [data for first in range(0, len(rows) or 1, _ROWS_AT_ONCE) for data in _encoded(rows[first : first + _ROWS_AT_ONCE])]
+    return [
+        data
+        for first in range(0, len(rows) or 1, _ROWS_AT_ONCE)
+        for data in _encoded(rows[first : first + _ROWS_AT_ONCE])
+    ]
 
 
 def content_hash(base: str, parts: list[bytes]) -> str:
@@ -68,11 +72,16 @@ class Version:
         return (row for part in self.parts for row in _ROWS.decode(part))
 
     def segmenter(self, base: Lexicon) -> Segmenter:
-        return Segmenter({word: count for word, count, kind, _ in self.rows() if kind in ("known", "new")} if self.number else None, base)
+        return Segmenter(
+            {word: count for word, count, kind, _ in self.rows() if kind in ("known", "new")} if self.number else None,
+            base,
+        )
 
     def outputs(self) -> list[Output]:
         header = msgspec.structs.asdict(self.header)
-        parts = (_Part(**header, part=i, parts=len(self.parts), words=msgspec.Raw(data)) for i, data in enumerate(self.parts))
+        parts = (
+            _Part(**header, part=i, parts=len(self.parts), words=msgspec.Raw(data)) for i, data in enumerate(self.parts)
+        )
         return [Output("vocab", msgspec.json.encode(part), 0) for part in parts]
 
 
