@@ -8,38 +8,48 @@ from typing import Any
 
 import numpy as np
 
-from ciliu.compiled.hashing import row_of
+from ciliu.compiled.hashing import home, row_of
 from ciliu.compiled.kernels import Array, kernel, prefetch, step, unsigned, vector_step
 from ciliu.compiled.lanes import WIDTH, add, aligned_zeros, larger, largest, load, over, spread, store, times, total
 from ciliu.segmentation.cuts import longest
 from ciliu.tagging.features import REACH, key_of
 
-RUN_BITS = 16  # a table value is where a key's weights start, above how many there are
 FLOOR = -25.0  # a label this far below the best is as good as impossible, and stays clear of denormals
-_STRETCH, _AHEAD = 64, 8
 _ONE = np.uint64(1)
 
 
 @step
-def _add_features(
-    values: Array, streams: Array, table: Array, targets: Array, weights: Array, width: int, scores: Array, runs: Array
-) -> None:
-    """Weights come a lane's worth at a time. Their target is their place in `scores`, counted from
-    REACH characters before the value that they belong to."""
-    for first in range(0, values.shape[1], _STRETCH):
-        found = 0
-        for stream in streams:
-            row = values[stream, first : first + _STRETCH]
-            for i in range(len(row)):
-                run = table[unsigned(row_of(table, key_of(stream, row[i]))), 1]
-                runs[unsigned(found), 0], runs[unsigned(found), 1] = run, (first + i) * width
-                found += run != 0
-        for k in range(found):
-            prefetch(weights, (runs[unsigned(min(k + _AHEAD, found - 1)), 0] >> RUN_BITS) * WIDTH)
-            start, place = runs[k, 0] >> RUN_BITS, runs[k, 1]
-            for w in range(start, start + (runs[k, 0] & ((1 << RUN_BITS) - 1))):
-                at = place + targets[unsigned(w)]
-                store(scores, at, add(load(scores, at), load(weights, w * WIDTH)))
+def _find_rows(values: Array, streams: Array, table: Array, rows_of: Array, found: Array) -> None:
+    """Fill `found[f, i + REACH]` with the row of weights that feature f gives character i; row 0 is all zeros.
+
+    A row of `streams` is a stream's number, its first offset, and how many offsets it has.
+    """
+    size, feature = values.shape[1], 0
+    numbers = found[len(found) - 1]
+    for s in range(len(streams)):
+        own = values[streams[s, 0]]
+        for i in range(size):
+            prefetch(table, home(table, key_of(streams[s, 0], own[unsigned(i)])))
+        for i in range(size):
+            numbers[unsigned(i)] = table[unsigned(row_of(table, key_of(streams[s, 0], own[unsigned(i)]))), 1]
+        for offset in range(streams[s, 1], streams[s, 1] + streams[s, 2]):
+            for i in range(REACH):
+                found[feature, REACH + i] = found[feature, size + i] = 0
+            rows = found[feature, REACH - offset :]
+            for i in range(size):
+                rows[unsigned(i)] = rows_of[unsigned(numbers[unsigned(i)]), REACH + offset]
+            feature += 1
+
+
+@step
+def _add_rows(found: Array, weights: Array, bias: Array, scores: Array) -> None:
+    width = len(bias)
+    for i in range(len(scores) // width):
+        for lane in range(0, width, WIDTH):
+            score = load(bias, lane)
+            for feature in range(len(found) - 1):
+                score = add(score, load(weights, found[unsigned(feature), unsigned(REACH + i)] + lane))
+            store(scores, i * width + lane, score)
 
 
 @vector_step
@@ -142,7 +152,7 @@ def decode(
     edges: Array,
     streams: Array,
     table: Array,
-    targets: Array,
+    rows_of: Array,
     weights: Array,
     bias: Array,
     moves: Array,
@@ -156,21 +166,19 @@ def decode(
     width, size = len(bias), values.shape[1]
     most = longest(edges)
     path, marginals = np.empty(size, np.int32), aligned_zeros(size * width)
-    scores = aligned_zeros((most + 2 * REACH) * width)
+    scores = aligned_zeros(most * width)
     bests, betas = aligned_zeros(most * width), aligned_zeros(most * width)
-    runs = np.empty((_STRETCH * len(streams) + 1, 2), np.int64)
+    features = 0
+    for s in range(len(streams)):
+        features += streams[s, 2]
+    found = np.empty((features + 1, most + 2 * REACH), np.int32)  # the last row is for working in
     for t in range(len(edges) - 1):
         first, last = edges[t], edges[t + 1]
         if first == last:
             continue
-        for at in range(0, (last - first + 2 * REACH) * width, width):
-            for lane in range(0, width, WIDTH):
-                store(scores, at + lane, load(bias, lane))
-        _add_features(values[:, first:last], streams, table, targets, weights, width, scores, runs)
-        states, alphas = (
-            scores[REACH * width : (REACH + last - first) * width],
-            marginals[first * width : last * width],
-        )
+        states, alphas = scores[: (last - first) * width], marginals[first * width : last * width]
+        _find_rows(values[:, first:last], streams, table, rows_of, found)
+        _add_rows(found, weights, bias, states)
         _exponentiate(states, width, bests)
         _sweep(states, moves, arrivals, labels, width, alphas, bests, betas)
         _trace_back(bests, arrivals, width, path[first:last])
