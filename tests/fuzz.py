@@ -14,9 +14,9 @@ from pathlib import Path
 import atheris
 import zstandard
 
-with atheris.instrument_imports(
-    include=["ciliu.files", "ciliu.privacy.recognisers", "ciliu.privacy.numbers", "ciliu_services.runtime.messages"]
-):
+KERNELS = [f"ciliu.{name}" for name in ("compiled", "text", "segmentation", "counting", "tagging", "discovery")]
+
+with atheris.instrument_imports(include=["ciliu", "ciliu_services"], exclude=KERNELS):
     from ciliu.files.dates import parse_time
     from ciliu.files.dictionaries import read_dictionary
     from ciliu.files.examples import read_examples

@@ -30,7 +30,10 @@ def examples(page):
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, request):
     with Deployment(tmp_path, request.getfixturevalue("kafka") if page.name == "kafka.md" else None) as deployment:
-        env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "TMPDIR": str(tmp_path)}
+        env = os.environ | {
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "TMPDIR": str(tmp_path),
+        }
         if deployment.kafka:
             deployment.start("segmenter").ready()
             env |= deployment.env()
@@ -38,7 +41,9 @@ def test_examples_run(page, tmp_path, request):
             if "ciliu score" in code and not has_kenlm():
                 missing("the lm extra")
             command = ["bash", "-euo", "pipefail", "-c", code] if language == "sh" else [sys.executable, "-c", code]
-            done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, timeout=300, check=False)
+            done = subprocess.run(
+                command, cwd=tmp_path, env=env, capture_output=True, text=True, timeout=300, check=False
+            )
             assert done.returncode == 0, f"{code}\n{done.stderr}"
             for shown in re.findall(r"^# → (.*)", code, re.MULTILINE):
                 assert shown in done.stdout
@@ -60,7 +65,10 @@ def test_every_setting_is_documented_as_it_is():
         assert field.metadata["help"] in row and (not default or default is True or f"`{default}`" in row)
 
 
-@pytest.mark.parametrize("module", ["segmentation.segmenter", "tagging.tagger", "privacy.redactor", "privacy.recognisers", "vocabulary.entries"])
+@pytest.mark.parametrize(
+    "module",
+    ["segmentation.segmenter", "tagging.tagger", "privacy.redactor", "privacy.recognisers", "vocabulary.entries"],
+)
 def test_docstring_examples(module):
     failed, tried = doctest.testmod(importlib.import_module(f"ciliu.{module}"))
     assert tried and not failed

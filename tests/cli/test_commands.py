@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 import os
@@ -101,6 +102,26 @@ def test_redact_keeps_a_tables_shape_and_hides_every_field(write):
         ["13800138000", "[PER_1]", "[PHONE_1]", "北京", "'=1+1"],
     ]
     assert "138" not in ciliu("redact", write("b.csv", "王芳,13800138000\n李强,13800138001\n"))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "王芳,13800138000,患者\n李强,13900139000,家属\n",
+        "姓名,王芳,性别,女\n联系人,高兴,电话,62345678\n",
+        "id,姓名,电话,出生日期\n1,高兴,62345678,1990年\n制表人李强 13900139000\n",
+    ],
+)
+def test_nothing_slips_through_an_odd_table(write, table):
+    redacted = ciliu("redact", write("a.csv", table))
+    assert not [value for value in ("王芳", "李强", "高兴", "1380", "1390", "6234", "1990") if value in redacted]
+
+
+def test_a_table_on_standard_input_and_compressed_output(tmp_path):
+    ciliu("redact", "-o", "out.csv.gz", stdin="id,姓名\n1,高兴\n")
+    assert gzip.decompress((tmp_path / "out.csv.gz").read_bytes()).decode("utf-8-sig") == "id,姓名\n1,[PER_1]\n"
+    assert "not a workbook" in ciliu("redact", "-o", "out.xlsx", stdin="好", ok=False)
+    assert "convert" in ciliu("redact", stdin="王 B-PER\n芳 I-PER\n说 O\n", ok=False)
 
 
 def test_redact_keeps_the_shape_of_json(write):

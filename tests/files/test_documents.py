@@ -135,7 +135,21 @@ def test_times(written):
     assert parse_time(written) == 1704443400
 
 
-@pytest.mark.parametrize("written", ["01/02/2024", "1月5日", "2024-13-45", "soon", "45296", True, 1e30, float("nan")])
+@pytest.mark.parametrize(
+    "written",
+    [
+        "01/02/2024",
+        "1月5日",
+        "2024-13-45",
+        "soon",
+        "2" * 60 + "C",
+        "2024-01-05 10:00 CST",
+        "45296",
+        True,
+        1e30,
+        float("nan"),
+    ],
+)
 def test_an_unclear_time_is_refused(written):
     with pytest.raises(CiliuError):
         parse_time(written)

@@ -97,6 +97,28 @@ def test_decisions_reach_segmenters_and_survive_a_rebuild(deployment, learn):
     eventually(lambda: cut(up, "特比萘芬") == ["特比萘芬"])
 
 
+def test_an_added_phrase_is_cut_whole_until_the_decision_is_cleared(embedded, learn):
+    up = learn(embedded.start().ready())
+    for _ in range(2):
+        decide(up, "核酸检测", "approve")
+        decide(up, "使用特比萘芬", "approve")
+    up.send(["好"])
+    up.refresh()
+    assert cut(up, "核酸检测") == ["核酸检测"] and len(embedded.values("decisions")) == 2
+    decide(up, "使用特比萘芬", "clear")
+    eventually(lambda: cut(up, "使用特比萘芬") == ["使用", "特比萘芬"])
+    too_many = "\n".join(f"{'w' * 90}{i}" for i in range(50_000))
+    assert up.http.post("/v1/import", content=too_many).status_code == 413
+
+
+def test_user_names_and_neighbours_are_not_published(embedded):
+    up = embedded.start().ready()
+    up.send([*corpora.sentences(500), *corpora.with_term("ｌｉｓｉ１９９０"), *corpora.with_term("微信zhaomin")])
+    up.refresh()
+    assert "zhaomin" in up.vocabulary(status="all")
+    assert not re.search("ｌｉｓｉ|lisi|zhaomin", up.vocabulary(format="tsv") + up.vocabulary(format="ik"))
+
+
 def test_a_pin_holds_until_it_is_lifted_and_is_never_trimmed(embedded, learn):
     up = learn(embedded.start(keep_versions=2).ready())
     first = up.vocabulary()

@@ -5,10 +5,9 @@ from hypothesis import strategies as st
 import ciliu
 from ciliu import CiliuError, Redactor, Tagger
 from ciliu.counting.corpus import Corpus
-from ciliu.privacy.names import mark_names, without_names
+from ciliu.privacy.names import mark_names
 from ciliu.privacy.recognisers import recognise
 from ciliu.segmentation.lexicon import base_lexicon
-from ciliu.vocabulary.entries import Entry, Evidence
 from tests.support import corpora
 
 VALUES = {
@@ -22,18 +21,25 @@ VALUES = {
         "零九一二三四五六七八",
         "幺三八，零零幺三，八零零零",
         "400-800-1234",
+        "0912，345，678",
+        "0912……345……678",
+        "138/0013/8000",
+        "2712-3456",
     ],
     "ID": [
         "11010519491231002X",
         "110105 19491231 002x",
         "999999199001011234",
         "A123456789",
+        "E12345678",
+        "A123456(7)",
         "Ａ１２３４５６７８９",
         "A一二三四五六七八九",
     ],
-    "CARD": ["4111111111111111", "6222 0000 0000 0000", "6222-0000-0000-0000-123"],
+    "CARD": ["4111111111111111", "6222 0000 0000 0000", "6222 00 0000 0000 0000", "6222-0000-0000-0000-123"],
     "EMAIL": ["a.b+c@example.com", "ｗａｎｇ＠ｅｘａｍｐｌｅ．ｃｎ"],
     "URL": ["https://example.com/a?b=1", "www.example.cn", "example.com/u/1"],
+    "TIME": ["1990-01-05", "1990/1/5", "19900105", "2024-01-05 10:30:00"],
     "IP": ["192.168.0.1", "2001:db8::1"],
     "PLATE": ["京A12345", "粤B·D12345", "ABC-1234"],
 }
@@ -47,14 +53,15 @@ def test_a_value_is_found_beside_han_with_exact_offsets(kind, value):
 @pytest.mark.parametrize(
     "text",
     [
-        "2024-01-05 10:30:00",
+        "2019-2020",
+        "13,800,138,000",
         "1,380,013,800元",
         "版本1.2.3",
         "999.1.1.1",
         "一二三",
         "血糖132",
         "ISO-9001",
-        "20240105",
+        "10:30:00",
         "3.14159",
     ],
 )
@@ -71,6 +78,8 @@ def test_a_checksum_only_sets_confidence():
     ("text", "redacted"),
     [
         ("13800138000@example.com", "[EMAIL_1]"),
+        ("姓名：文静 住院号：ZY2024001", "姓名：[PER_1] 住院号：[ID_1]"),
+        ("ok, AB, PrEP, 5", "ok, AB, PrEP, 5"),
         ("13800138000 13900139000", "[PHONE_1] [PHONE_2]"),
         ("13800138000或138-0013-8000", "[PHONE_1]或[PHONE_1]"),
         ("13800138000一直打不通", "[PHONE_1]一直打不通"),
@@ -82,7 +91,7 @@ def test_placeholders(text, redacted):
 
 
 def test_people_are_numbered():
-    assert Redactor().redact("王芳问李强，王芳答").replace("问", "").replace("答", "") == "[PER_1][PER_2]，[PER_1]"
+    assert Redactor().redact("王芳问李强，王芳答") == "[PER_1]问[PER_2]，[PER_1]答"
 
 
 def test_a_name_found_once_is_hidden_throughout_its_document_only():
@@ -144,8 +153,3 @@ def test_names_are_marked_among_discovered_words():
         marked = mark_names(ciliu.discover(texts, phrases=True), corpus, base_lexicon("jieba"), Tagger.load())
     names = {entry.word: entry.name for entry in marked.entries}
     assert (names["邬翊珩"], names["江泽民"], names["核酸检测"], names["健康码"]) == (True, True, False, False)
-
-
-def test_evidence_never_spells_a_held_name():
-    entry = Entry("翊珩", 5, evidence=Evidence(1, 1, 1, ("邬", "的"), ("说",)))
-    assert without_names(entry, {"邬翊珩"}).evidence == Evidence(1, 1, 1, ("的",), ("说",))

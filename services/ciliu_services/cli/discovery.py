@@ -71,7 +71,7 @@ def discover(
             from ciliu.privacy.names import mark_names
 
             found = mark_names(found, corpus, base, Tagger.load(settings.model))
-        chosen = found.select(new_only=new_only, phrases=phrases, top=top)
+        chosen = found.select(new_only=new_only, phrases=phrases, top=top, format=format)
         out.write(encoded(chosen.export(format)))
     log.info(
         "%s words from %s characters, each seen at least %d times",

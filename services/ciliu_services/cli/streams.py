@@ -82,6 +82,7 @@ def send(settings: Settings, reading: Any, files: Files = None) -> None:
     from ciliu_services.cli.pipes import with_progress
 
     sources, sent = find_sources(files or ()), 0
+    is_new = not (settings.kafka or settings.data.exists())
     with _prepared(settings) as source:
         for batch in read_batches([each for each in sources if Path(each.path).is_file()], reading):
             _outputs(batch, source, settings)
@@ -91,6 +92,8 @@ def send(settings: Settings, reading: Any, files: Files = None) -> None:
                 sent += len(outputs)
         finally:
             log.info("Sent %s documents to %s", f"{sent:,}", settings.kafka or settings.data)
+    if is_new:
+        log.warning("That log is new. The text waits there until you run `ciliu up` on it")
 
 
 @with_settings("Log")

@@ -127,6 +127,7 @@ def redact(
     from dataclasses import replace
 
     from ciliu import Tagger
+    from ciliu.files.columns import starts_column_file
     from ciliu.files.output import open_output
     from ciliu.files.reader import Opened
     from ciliu.files.sources import find_sources
@@ -152,9 +153,11 @@ def redact(
         transform(files, reading, output, others, render)
         return
     sources, shapes = find_sources(files or ()), set()
-    with open_output(output, [*others, *(source.path for source in sources)]) as out:
+    with open_output(output, [*others, *(source.path for source in sources)], sources[0].suffix == ".xlsx") as out:
         for source in sources:
             opened = Opened(source, reading)
+            if not reading.shape and starts_column_file(opened.first_lines):
+                raise CiliuError(f"{source} has a character a line: run `ciliu convert --to jsonl` on it first")
             shapes |= {opened.shape} if opened.first_lines or opened.shape == "xlsx" else set()
             if len(sources) > 1 and (len(shapes) > 1 or shapes & {"csv", "xlsx", "json"}):
                 raise CiliuError(

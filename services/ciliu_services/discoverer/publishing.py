@@ -1,17 +1,30 @@
 """From candidates and decisions to the next version and its announcements."""
 
+import logging
 import time
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import accumulate, islice
 
 import msgspec
 
 from ciliu.vocabulary.formats import ik_words
 from ciliu_services.runtime.messages.parts import digest
 from ciliu_services.runtime.messages.state import Candidates, Decision
-from ciliu_services.runtime.messages.versions import Header, Kind, Row, Version, content_hash, encode_rows
+from ciliu_services.runtime.messages.versions import (
+    MOST_CHARACTERS,
+    Header,
+    Kind,
+    Row,
+    Version,
+    content_hash,
+    encode_rows,
+)
 from ciliu_services.runtime.review import standing
 from ciliu_services.runtime.settings import Settings
+
+log = logging.getLogger(__name__)
 
 
 class WordEvent(msgspec.Struct):
@@ -67,8 +80,13 @@ def publish(
                 kind: Kind = "known" if entry.known else "phrase" if entry.phrase else "new"
                 rows[entry.word] = entry.word, entry.count, kind, candidate.surprise > 0
     for word, decision in decisions.items():
-        if decision.decision == "approve" and word not in rows:
-            rows[word] = word, decision.count or 1, "new", False
+        if decision.decision == "approve":
+            _, count, kind, trending = rows.get(word, (word, 1, "new", False))
+            kind = "known" if kind == "known" else "phrase" if decision.phrase else "new"
+            rows[word] = word, max(count, decision.count or 1), kind, trending
+    if sum(map(len, rows)) > MOST_CHARACTERS:
+        log.error("The vocabulary is too large for the segmenters: leaving out its last words")
+        rows = dict(islice(rows.items(), bisect_right(list(accumulate(map(len, rows))), MOST_CHARACTERS)))
 
     # Queries must keep matching documents that IK indexed with a word, so its list keeps the word.
     old = list(previous.rows())

@@ -33,7 +33,7 @@ class Refresher:
     folder: Path
 
     def __call__(
-        self, blocks: Iterator[Block], source: str, published: Iterable[Row], tagger: Tagger | None
+        self, blocks: Iterator[Block], source: str, published: Iterable[Row], held: set[str], tagger: Tagger | None
     ) -> tuple[Candidates, LanguageModel | None]:
         """A published word that is no longer discovered stays a candidate while the text uses it half as often."""
         last = time.monotonic()
@@ -58,7 +58,7 @@ class Refresher:
             )
             usage = measure_usage(corpus, lexicon, [entry.word for entry in entries], sampled, periods.of, CHARTED + 1)
             stage("usage")
-            entries = with_names_marked(entries, usage, tagger) if tagger else entries
+            entries = with_names_marked(entries, usage, tagger, held) if tagger else entries
             stage("names")
             model = language_model(corpus, self.folder) if has_kenlm() else None
             stage("language_model")

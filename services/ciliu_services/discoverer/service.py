@@ -26,7 +26,7 @@ from ciliu_services.runtime import metrics
 from ciliu_services.runtime.journal import Journal
 from ciliu_services.runtime.logs.interface import Batch, Log, Member, Output, Record
 from ciliu_services.runtime.loop import Service, Work
-from ciliu_services.runtime.messages.rejections import Rejected, Rejection
+from ciliu_services.runtime.messages.rejections import Rejection
 from ciliu_services.runtime.messages.state import Candidates, Status
 from ciliu_services.runtime.models import WatchedModel
 from ciliu_services.runtime.recipes import method_of
@@ -79,8 +79,8 @@ class Discoverer(Service):
 
     def open(self, identity: str) -> None:
         self._identity = identity
-        self._stand_by()
-        self._journal.catch_up(self.settings.session_timeout)
+        self._end_term()
+        self._journal.start()  # it cannot reach the log's end before a takeover ends any transaction left open
 
     def process(self, batch: Batch, member: Member) -> Work:
         work = Work()
@@ -99,18 +99,19 @@ class Discoverer(Service):
             raise
         return work
 
-    def _stand_by(self) -> None:
-        self._journal.junk.clear()
+    def _end_term(self) -> None:
         if self._term:
             self._term.intake.window.close()
             self._term = None
-            for gauge in _OWN_GAUGES:
-                gauge.remove(self.name)
+
+    def _stand_by(self) -> None:
+        self._end_term()
+        self._fresh_at = time.monotonic()
+        for gauge in _OWN_GAUGES:
+            gauge.remove(self.name)
 
     def _take_over(self, member: Member) -> None:
-        if self._term:
-            self._term.intake.window.close()
-            self._term = None
+        self._end_term()
         if self._damaged:
             log.error("The window is damaged or gone: rebuilding it from the log", extra={"service": self.name})
             metrics.REBUILDS.inc()
@@ -133,7 +134,7 @@ class Discoverer(Service):
             metrics.REJECTED.labels(self.name, error.reason).inc()
         while self._journal.junk:
             junk.append(self._journal.junk.popleft())
-        self._reject(junk, work)
+        work.rejections += [Rejection.of(record, error, self.name, self.settings.prefix) for record, error in junk]
         if any([self._drift.jumps_with(block) for block in blocks if position > term.backlog_end]):  # noqa: C419
             log.warning(
                 "Perplexity jumped: refreshing early",
@@ -141,9 +142,6 @@ class Discoverer(Service):
             )
             metrics.DRIFT_REFRESHES.inc()
             self._due = 0
-
-    def _reject(self, junk: list[tuple[Record, Rejected]], work: Work) -> None:
-        work.rejections += [Rejection.of(record, error, self.name, self.settings.prefix) for record, error in junk]
 
     def _start_refresh(self, term: _Term, position: int, work: Work) -> None:
         tagger = self._model.current().tagger if self._model else None
@@ -162,7 +160,12 @@ class Discoverer(Service):
         requested = any(term.refreshed_through < through <= position for through in list(self._journal.requests))
         if (requested or now >= self._due) and now >= self._not_before:
             future: Future[Any] = Future()
-            job = partial(self._refresher, term.intake.window.snapshot(), source, self._journal.version.rows(), tagger)
+            decided, held = (
+                self._journal.decisions,
+                {c.entry.word for c in self._journal.candidates.words if c.entry.name},
+            )
+            published = (row for row in self._journal.version.rows() if row[0] not in decided)
+            job = partial(self._refresher, term.intake.window.snapshot(), source, published, held, tagger)
             threading.Thread(target=_fulfil, args=(future, job), name="refresh", daemon=True).start()
             self._running, self._due = (term, position, future), now + self.settings.refresh_every
 
@@ -267,7 +270,7 @@ class Discoverer(Service):
         journal.forget_before(limits["vocab"])
 
     def close(self) -> None:
-        self._stand_by()
+        self._end_term()
         self._journal.close()
         self._folder_lock.release()
 

@@ -9,14 +9,12 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from ciliu.privacy.names import without_names
 from ciliu.vocabulary.entries import Entry, Format, Vocabulary
 from ciliu.vocabulary.formats import ik_words
 from ciliu_services.gateway.service import Gateway
 from ciliu_services.gateway.wire import described, gateway_of, json_response
 from ciliu_services.runtime.messages.parts import digest
 from ciliu_services.runtime.messages.versions import Header, Version
-from ciliu_services.runtime.review import standing
 
 router = APIRouter()
 
@@ -38,21 +36,13 @@ class Changes(msgspec.Struct):
 
 
 def _published(gateway: Gateway, version: Version, with_evidence: bool) -> list[Entry]:
-    """Evidence never spells a name that is held."""
-    journal = gateway.journal
-    found = {c.entry.word: c.entry for c in journal.candidates.words} if with_evidence else {}
-    held = {
-        word for word, entry in found.items() if entry.name and standing(entry, journal.decisions, False) != "published"
-    }
+    """Without neighbours: those of several words, put together, could spell a name that is held."""
+    entries = (candidate.entry for candidate in (gateway.journal.candidates.words if with_evidence else ()))
+    proofs = {e.word: msgspec.structs.replace(e.evidence, left=(), right=()) for e in entries if e.evidence}
+    rows = (row for row in version.rows() if row[2] != "retired")
     return [
-        without_names(
-            Entry(
-                word, count, kind == "known", kind == "phrase", evidence=found[word].evidence if word in found else None
-            ),
-            held,
-        )
-        for word, count, kind, _ in version.rows()
-        if kind != "retired"
+        Entry(word, count, kind == "known", kind == "phrase", evidence=proofs.get(word))
+        for word, count, kind, _ in rows
     ]
 
 
@@ -63,7 +53,9 @@ def _render(gateway: Gateway, version: Version, wanted: _Wanted) -> bytes:
         entries = [Entry(word, count, kind == "known", kind == "phrase") for word, count, kind, _ in version.rows()]
     else:
         entries = _published(gateway, version, wanted.format in _TYPES)
-    chosen = Vocabulary(entries).select(new_only=wanted.new_only, phrases=wanted.phrases, top=wanted.top)
+    chosen = Vocabulary(entries).select(
+        new_only=wanted.new_only, phrases=wanted.phrases, top=wanted.top, format=wanted.format
+    )
     if wanted.format == "ik" and wanted.status != "all":  # sorted, so that a change of counts changes nothing
         return "".join(word + "\n" for word in sorted(ik_words(list(chosen)))).encode()
     return chosen.export(wanted.format).encode()
@@ -78,12 +70,13 @@ class Files:
 
     def get(self, gateway: Gateway, version: Version, wanted: _Wanted) -> tuple[bytes, str]:
         key = version.number, gateway.journal.candidates.source, wanted
-        if not (found := self._made.get(key)):
-            with self._making:
+        if found := self._made.get(key):
+            return found
+        with self._making:
+            if key not in self._made:
                 body = _render(gateway, version, wanted)
-                found = body, f'"{digest(body)}"'
-                self._made = dict([*self._made.items(), (key, found)][-_CACHED:])
-        return found
+                self._made = dict([*self._made.items(), (key, (body, f'"{digest(body)}"'))][-_CACHED:])
+            return self._made[key]
 
 
 def _unchanged(request: Request, etag: str, modified: int) -> bool:

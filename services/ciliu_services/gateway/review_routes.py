@@ -1,7 +1,7 @@
 """Looking through words, and deciding about them. Every decision goes through the log."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Annotated, Literal
 
 import msgspec
@@ -18,6 +18,7 @@ from ciliu_services.gateway.wire import described, gateway_of, json_response
 from ciliu_services.runtime.messages.documents import decode_json
 from ciliu_services.runtime.messages.parts import Count
 from ciliu_services.runtime.messages.state import Candidate, Decision, Word
+from ciliu_services.runtime.messages.versions import MOST_CHARACTERS
 from ciliu_services.runtime.review import Standing, standing
 
 router = APIRouter()
@@ -28,6 +29,7 @@ View = Literal["all", "new", "trending", "held", "approved", "blocked"]
 class Verdict(msgspec.Struct):
     decision: Literal["approve", "block", "clear"]
     count: Count | None = None
+    phrase: bool = False
 
 
 class Pin(msgspec.Struct):
@@ -107,7 +109,13 @@ def words(
 
 
 def _record(gateway: Gateway, decisions: list[Decision]) -> Response:
-    gateway.log.append([decision.to("decisions") for decision in decisions])
+    """The topic is never trimmed, so a decision that already stands is not written again."""
+    gateway.journal.catch_up(gateway.settings.session_timeout)
+    current = gateway.journal.decisions
+    approved = {d.word or "" for d in chain(current.values(), decisions) if d.decision == "approve"}
+    if decisions and decisions[0].decision == "approve" and sum(map(len, approved)) > MOST_CHARACTERS // 2:
+        raise HTTPException(413, f"the approved words would pass {MOST_CHARACTERS // 2} characters in all")
+    gateway.log.append([d.to("decisions") for d in decisions if d != current.get(d.word or "")])
     gateway.journal.catch_up(gateway.settings.session_timeout)  # so that the caller reads its own decision
     return json_response(Accepted(len(decisions)), 202)
 
@@ -123,7 +131,9 @@ def _word(word: str) -> str:
 async def decide(request: Request, word: str) -> Response:
     """Approve a word, which also adds it or releases a held name; block it; or clear the decision."""
     gateway, verdict = gateway_of(request), decode_json(_VERDICT, await request.body())
-    return await run_in_threadpool(_record, gateway, [Decision(verdict.decision, _word(word), verdict.count)])
+    return await run_in_threadpool(
+        _record, gateway, [Decision(verdict.decision, _word(word), verdict.count, verdict.phrase)]
+    )
 
 
 @router.post("/v1/import", **described(Accepted, status=202, also_takes=("text/plain",)))

@@ -24,6 +24,8 @@ class DocumentService(Service):
                 read.append((record, read_document(record, self.settings.max_characters)))
             except Rejected as error:
                 self.reject(record, error, work)
+            except Exception:
+                self.reject_as_bug(record, work)
         metrics.DOCUMENTS_IN.labels(self.name).inc(len(records))
         metrics.CHARACTERS_IN.labels(self.name).inc(sum(len(document.text) for _, document in read))
         return read
@@ -31,6 +33,10 @@ class DocumentService(Service):
     def reject(self, record: Record, error: Rejected, work: Work) -> None:
         work.rejections.append(Rejection.of(record, error, self.name, self.settings.prefix))
         work.afterwards.append(metrics.REJECTED.labels(self.name, error.reason).inc)
+
+    def reject_as_bug(self, record: Record, work: Work) -> None:
+        log.exception("Cannot process a record", extra={"service": self.name, "offset": record.offset})
+        self.reject(record, Rejected("internal_error"), work)
 
     def done(self, documents: Sequence[Document], work: Work) -> None:
         work.afterwards.append(lambda: metrics.DOCUMENTS_OUT.labels(self.name).inc(len(documents)))
@@ -64,8 +70,7 @@ class ResultService(DocumentService):
                 self._transform(read[: len(read) // 2], work)
                 self._transform(read[len(read) // 2 :], work)
             else:
-                log.exception("Cannot process a record", extra={"service": self.name, "offset": read[0][0].offset})
-                self.reject(read[0][0], Rejected("internal_error"), work)
+                self.reject_as_bug(read[0][0], work)
             return
         done = []
         for (record, document), *own in zip(read, *values, strict=True):

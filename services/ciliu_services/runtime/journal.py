@@ -43,15 +43,18 @@ class Journal:
         self._versions, self._candidates = VersionAssembler(), BinaryAssembler()
         self._announced: Version | None = None
         self._awaited: list[tuple[dict[str, Offsets], threading.Event]] = []
-        self._stop = threading.Event()
+        self._keeping, self._stop = threading.Lock(), threading.Event()
         self._thread = threading.Thread(target=self._follow, name=f"{service}-journal", daemon=True)
+
+    def start(self) -> None:
+        if not self._thread.ident:
+            self._thread.start()
 
     def catch_up(self, timeout: float) -> None:
         """Return once everything committed before this call has been read, and `on_version` has seen it."""
         wait = ({topic: self._log.ends(topic) for topic in self._topics if topic != "control"}, threading.Event())
         self._awaited.append(wait)
-        if not self._thread.ident:
-            self._thread.start()
+        self.start()
         try:
             if not wait[1].wait(timeout):
                 raise LogError("still reading the vocabulary from the log")
@@ -77,7 +80,8 @@ class Journal:
         return None
 
     def forget_before(self, offset: int) -> None:
-        self.kept = {number: place for number, place in self.kept.items() if place[0] >= offset}
+        with self._keeping:
+            self.kept = {number: place for number, place in self.kept.items() if place[0] >= offset}
 
     def close(self) -> None:
         self._stop.set()
@@ -87,7 +91,10 @@ class Journal:
             try:
                 with closing(self._log.reader(self._next)) as reader:
                     while not self._stop.is_set():
+                        kept = len(self.kept)
                         self._read(reader.poll())
+                        if len(self.kept) // 100 > kept // 100:
+                            self.forget_before(self._log.starts("vocab")[0])
                         done = [
                             event
                             for ends, event in list(self._awaited)
@@ -125,10 +132,9 @@ class Journal:
     def _apply(self, record: Record) -> None:
         if record.topic == "vocab":
             if (whole := self._versions.read(record)) and whole[1].number > self.version.number:
-                self.kept = self.kept | {whole[1].number: (whole[0], whole[1].header)}
+                with self._keeping:
+                    self.kept = self.kept | {whole[1].number: (whole[0], whole[1].header)}
                 self.version = whole[1]
-                if len(self.kept) % 100 == 0:
-                    self.forget_before(self._log.starts("vocab")[0])
         elif record.topic == "candidates":
             if found := self._candidates.read(record):
                 self.candidates, self.candidates_offset = Candidates.read(found[1]), found[0]

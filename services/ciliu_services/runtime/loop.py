@@ -15,6 +15,7 @@ from ciliu_services.runtime.settings import Settings
 log = logging.getLogger(__name__)
 
 _STUCK_AFTER = 300.0
+_MOST_FAILURES = 3  # in a row, before a service that keeps starting again stops calling itself ready
 _LONGEST_PAUSE = 5.0
 
 
@@ -58,16 +59,19 @@ class Service:
         for counter in (metrics.ABORTED, metrics.LOST, metrics.DOCUMENTS_IN, metrics.DOCUMENTS_OUT):
             counter.labels(self.name)
         metrics.REJECTED.labels(self.name, "internal_error")
-        pause = 0.1
+        pause, failed_turns = 0.1, 0
         with closing(self):
             while not stop.is_set():
                 self._beat = started = time.monotonic()
                 try:
                     self.open(self.log.prepare())
                     with closing(self.log.member(self.name, self.topic, self.exclusive)) as member:
-                        self.ready = True
-                        log.info("Ready", extra={"service": self.name})
+                        failed_turns += 1  # unless this attempt lasts
+                        log.info("Joining the group", extra={"service": self.name})
                         while not stop.is_set():
+                            if time.monotonic() - started > self.settings.session_timeout:
+                                failed_turns = 0
+                            self.ready = failed_turns <= _MOST_FAILURES
                             self._turn(member)
                 except (LogError, OSError) as error:
                     self.ready = False

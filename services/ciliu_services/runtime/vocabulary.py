@@ -38,7 +38,11 @@ class LiveVocabulary:
                 "This version was made for another base dictionary: give all services the same --base", extra=context
             )
             return
-        segmenter = version.segmenter(self._base)
+        try:
+            segmenter = version.segmenter(self._base)
+        except ValueError:
+            log.exception("This version cannot be used", extra=context)
+            return
         segmenter.compile()
         self._in_use = InUse(version, segmenter)
         report(self._service, version)

@@ -21,6 +21,11 @@ def _token(line: str) -> tuple[str, str] | None:
     return columns[0] or " ", f"{label[1].upper()}-{label[2] or _UNTYPED}" if label[1] else "O"
 
 
+def starts_column_file(first_lines: list[str]) -> bool:
+    tokens = list(map(_token, first_lines))
+    return len(tokens) > 2 and all(token and len(token[0]) < 4 for token in tokens)
+
+
 def _sentences(source: Source, lines: Iterable[str]) -> Iterator[list[tuple[str, str]]]:
     sentence: list[tuple[str, str]] = []
     for number, line in enumerate(lines, 1):

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta, timezone
 
 from ciliu.errors import CiliuError
 
@@ -17,6 +17,12 @@ _LAST_SECOND = 253402300799  # of the year 9999
 _UNREADABLE = "the time is not a date such as 2024-01-05, 2024/1/5 or 2024年1月5日, nor epoch seconds or milliseconds"
 
 
+def _zone(name: str | None, offset: int | None) -> timezone | None:
+    if name and offset is None:
+        raise ValueError("a name such as CST stands for several zones")
+    return None if offset is None else timezone(timedelta(seconds=offset))
+
+
 def _from_text(text: str) -> datetime:
     try:
         return datetime.fromisoformat(text)
@@ -28,8 +34,10 @@ def _from_text(text: str) -> datetime:
     day_first = [False] if re.match(r"\d{4}", text) else [False, True]
     try:
         # Two defaults, so that a missing year, month or day shows as two readings.
-        readings = {parser.parse(text, default=datetime(n, n, n), dayfirst=d) for d in day_first for n in (1, 3)}
-    except (ValueError, OverflowError) as error:
+        readings = {
+            parser.parse(text, default=datetime(n, n, n), dayfirst=d, tzinfos=_zone) for d in day_first for n in (1, 3)
+        }
+    except (ValueError, ArithmeticError) as error:
         raise CiliuError(_UNREADABLE) from error
     if len(readings) > 1:
         raise CiliuError(

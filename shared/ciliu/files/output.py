@@ -7,9 +7,12 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
+
+from xopen import xopen
 
 from ciliu.errors import CiliuError
+from ciliu.files.sources import COMPRESSED
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -29,24 +32,30 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             if path.exists():
                 shutil.copymode(path, draft)
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+        with draft.open("rb") as written:
+            os.fsync(written.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
 @contextmanager
-def open_output(path: Path | None, inputs: Iterable[str | Path] = ()) -> Iterator[BinaryIO]:
-    """Standard output, or a file that is none of the inputs."""
+def open_output(path: Path | None, inputs: Iterable[str | Path] = (), is_workbook: bool = False) -> Iterator[BinaryIO]:
+    """Standard output, or a file that is none of the inputs, compressed if its name says so."""
     if path is None or str(path) == "-":
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
     if path.is_file() and any(Path(other).is_file() and path.samefile(other) for other in inputs):
         raise CiliuError(f"{path} is also an input; choose another name for the output")
+    if (suffix := path.suffix.lower()) and (suffix == ".xlsx") != is_workbook:
+        raise CiliuError(f"{path}: the result is {'a' if is_workbook else 'not a'} workbook; choose another name")
     with replacing(path) as file:
-        yield file
+        if suffix in COMPRESSED:
+            with xopen(file, "wb", threads=0, format=suffix[1:]) as packed:
+                yield cast(BinaryIO, packed)
+        else:
+            yield file
 
 
 def as_text_cell(cell: str) -> str:

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import Any, Literal
 
 from ciliu.files.articles import read_articles, starts_article_file
-from ciliu.files.fields import Fields
+from ciliu.files.fields import ID, TEXT, Fields, find_field
 from ciliu.files.lines import line_batches
 from ciliu.files.objects import json_items, json_lines
 from ciliu.files.sources import PathLike, Source, find_sources
@@ -75,7 +75,13 @@ class Opened:
             return "json"
         if starts_article_file(self.first_lines):
             return "articles"
-        return _BY_SUFFIX.get(self.source.suffix, "csv" if self.reading.fields.text else "text")
+        has_header = (
+            len(cells := re.split("[,;\t]", first[:2000])) > 1 and find_field(cells, [*TEXT, *ID, "姓名"]) is not None
+        )
+        is_table = self.reading.fields.text or (
+            has_header and self.source.suffix != ".txt" and max(map(len, cells)) < 30
+        )
+        return _BY_SUFFIX.get(self.source.suffix, "csv" if is_table else "text")
 
     @property
     def is_array(self) -> bool:

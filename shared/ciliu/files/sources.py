@@ -16,7 +16,7 @@ from ciliu.errors import CiliuError
 
 PathLike = str | os.PathLike[str]
 
-_COMPRESSED = (".gz", ".xz", ".bz2", ".zst")
+COMPRESSED = (".gz", ".xz", ".bz2", ".zst")
 _CLUTTER = (".", "~$", "Thumbs.db", "desktop.ini", "__MACOSX")  # what systems and editors leave in folders
 
 
@@ -32,7 +32,7 @@ class Source:
     def suffix(self) -> str:
         """In lower case, and less any suffix for compression."""
         name = Path(self.path.lower())
-        return Path(name.stem).suffix if name.suffix in _COMPRESSED else name.suffix
+        return Path(name.stem).suffix if name.suffix in COMPRESSED else name.suffix
 
     def error(self, line: int, cause: str) -> CiliuError:
         return CiliuError(f"{self}, line {line}: {cause}")

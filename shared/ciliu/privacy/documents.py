@@ -3,8 +3,10 @@
 import csv
 import io
 import json
+import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from functools import lru_cache
+from itertools import chain, islice, repeat
 from typing import Any, BinaryIO
 
 from ciliu.compiled.threads import map_ordered
@@ -12,33 +14,17 @@ from ciliu.files.articles import article_text
 from ciliu.files.fields import plain_name
 from ciliu.files.output import as_text_cell
 from ciliu.files.reader import Opened
-from ciliu.files.tables import Table, cell_text
-from ciliu.privacy.recognisers import recognise
+from ciliu.files.tables import Table, cell_text, filled
+from ciliu.privacy.labels import type_beside, type_under
+from ciliu.privacy.recognisers import TYPES, recognise
 from ciliu.privacy.redactor import Redactor
 
-# A name alone in a cell gives the model no context, so these headings settle it.
-_NAME_FIELDS = {
-    "name",
-    "fullname",
-    "patient",
-    "patientname",
-    "customername",
-    "姓名",
-    "名字",
-    "患者",
-    "联系人",
-    "聯絡人",
-    "收件人",
-}
+log = logging.getLogger(__name__)
+
 _DEEPEST = 64
 _ROWS_AT_ONCE = 256
-_SURE = 0.9
 
-Leaf = tuple[Any, Any, str]  # a list or a dict, a place in it, and the heading there
-
-
-def _is_name(heading: str) -> bool:
-    return heading in _NAME_FIELDS or heading.endswith("姓名")
+Leaf = tuple[Any, Any, str | None]  # a list or a dict, a place in it, and the type that its label gives
 
 
 class FileRedaction:
@@ -46,16 +32,34 @@ class FileRedaction:
         self._redactor, self._opened = redactor, opened
         self._keep = set(map(plain_name, keep))
         self._ids = [plain_name(name) for name in opened.reading.fields.wanted[1]]
+        self._has_warned = False
+        self._is_private = lru_cache(4096)(self._is_surely_private)
 
-    def _kept(self, headings: Iterable[str]) -> set[str]:
+    def _is_surely_private(self, heading: str) -> bool:
+        """Headings and keys are left alone, unless one is plainly a person or a number."""
+        types = self._redactor.person, *TYPES
+        return any(e.type in types and e.confidence > 0.5 for e in self._redactor.find([[heading]]).hidden[0])
+
+    def _id_among(self, headings: Iterable[str]) -> str | None:
         present = set(headings)
-        return self._keep | set(islice((name for name in self._ids if name in present), 1))
+        return next((name for name in self._ids if name in present), None)
+
+    def _note_id(self, value: Any) -> None:
+        if (
+            not self._has_warned
+            and len(text := cell_text(value)) > 9
+            and any(e.confidence > 0.9 for e in recognise(text))
+        ):
+            self._has_warned = True
+            log.warning(
+                "%s: the ids look private, and are kept. To hide them too, give --id-field none", self._opened.source
+            )
 
     def _redact(self, records: Sequence[list[Leaf]]) -> None:
         """Change in place each value that has something to hide."""
         documents = [[cell_text(holder[place]) for holder, place, _ in leaves] for leaves in records]
         leaves = list(chain.from_iterable(records))
-        findings = self._redactor.find(documents, [i for i, leaf in enumerate(leaves) if _is_name(leaf[2])])
+        findings = self._redactor.find(documents, [kind for _, _, kind in leaves])
         texts = chain.from_iterable(self._redactor.rewrite(documents, findings))
         for (holder, place, _), text, hidden in zip(leaves, texts, findings.hidden, strict=True):
             if hidden:
@@ -65,21 +69,19 @@ class FileRedaction:
         if depth > _DEEPEST:
             raise self._opened.source.error(line, f"nested more than {_DEEPEST} deep")
         is_dict = isinstance(holder, dict)
-        kept = self._kept(map(plain_name, holder)) if is_dict and depth == 1 else self._keep
+        key = self._id_among(map(plain_name, holder)) if is_dict and depth == 1 else None
         places: Iterable[Any] = list(holder) if is_dict else range(len(holder))
         for number, place in enumerate(places):
-            name = plain_name(place) if is_dict else heading
-            if is_dict and any(e.confidence > 0.5 for e in recognise(place)):  # a key can be a phone number too
-                holder[hidden := f"{self._redactor.redact(place)}#{number}"] = holder.pop(place)
-                place = hidden
-            value = holder[place]
-            if name in kept or value is None or isinstance(value, bool):
-                continue
-            yield from (
-                self._leaves(value, name, line, depth + 1)
-                if isinstance(value, dict | list)
-                else [(holder, place, name)]
-            )
+            name, value = plain_name(place) if is_dict else heading, holder[place]
+            if is_dict and self._is_private(place):
+                del holder[place]
+                holder[place := f"{self._redactor.redact(place)}#{number}"] = value
+            if name == key:
+                self._note_id(value)
+            elif name not in self._keep and isinstance(value, dict | list):
+                yield from self._leaves(value, name, line, depth + 1)
+            elif name not in self._keep and value is not None and not isinstance(value, bool):
+                yield holder, place, type_under(name)
 
     def _json_values(self) -> Iterator[str]:
         def redact(numbered: list[tuple[int, Any]]) -> list[str]:
@@ -91,28 +93,33 @@ class FileRedaction:
 
         return chain.from_iterable(map_ordered(redact, _chunks(self._opened.objects())))
 
+    def _cells(self, row: list[Any], headings: list[str]) -> Iterator[Leaf]:
+        """A cell's label is its column's heading or, as in a form, the cell to its left."""
+        key = self._id_among(headings) if filled(row) > 1 else None  # a lone cell is a title or a footer
+        beside = None
+        for i, (cell, heading) in enumerate(zip(row, chain(headings, repeat("")), strict=False)):
+            own = type_beside(cell_text(cell))
+            if heading == key:
+                self._note_id(cell)
+            elif heading not in self._keep:
+                yield row, i, None if own else beside or type_under(heading)
+            beside = own
+
     def _table_rows(self, table: Table) -> Iterator[list[Any]]:
         header = table.header[1]
-        cells = [cell_text(cell) for cell in header]
-        # A file may have no header. Then its first row is data, and has details to hide like any other.
-        is_data = any(e.confidence >= _SURE for found in self._redactor.find([cells]).hidden for e in found)
-        is_data &= not any(plain_name(cell) in self._wanted() or _is_name(plain_name(cell)) for cell in cells)
-        headings = [] if is_data else list(map(plain_name, header))
-        kept = self._kept(headings)
+        headings = list(map(plain_name, header))
 
         def redact(rows: list[list[Any]], headings: list[str] = headings) -> list[list[Any]]:
-            named = [(row, headings + [""] * (len(row) - len(headings))) for row in rows]
-            self._redact(
-                [[(row, i, names[i]) for i in range(len(row)) if names[i] not in kept] for row, names in named]
-            )
+            self._redact([list(self._cells(row, headings)) for row in rows])
             return rows
 
         yield from redact([cells for _, cells in table.above], [])
-        yield from redact([header]) if is_data else [header]
+        # A file may have no header. Then its first row is data, and has details to hide like any other.
+        yield from redact([header], []) if any(self._is_private(cell_text(cell)) for cell in header) else [header]
         yield from chain.from_iterable(map_ordered(redact, _chunks(cells for _, cells in table.rows)))
 
     def _wanted(self) -> list[str]:
-        return [*map(plain_name, chain(*self._opened.reading.fields.wanted)), *self._keep, *_NAME_FIELDS]
+        return [*chain(*self._opened.reading.fields.wanted), *self._keep, "name", "姓名"]
 
     def _write_workbook(self, out: BinaryIO) -> None:
         import openpyxl
@@ -120,8 +127,7 @@ class FileRedaction:
 
         book = openpyxl.Workbook(write_only=True)
         for table in self._opened.tables(self._wanted()):
-            is_private = any(e.confidence >= _SURE / 2 for e in self._redactor.find([[table.name]]).hidden[0])
-            sheet = book.create_sheet(None if is_private else table.name)
+            sheet = book.create_sheet(None if self._redactor.find([[table.name]]).hidden[0] else table.name)
             for row in self._table_rows(table):
                 cells = [WriteOnlyCell(sheet, value) for value in row]
                 for cell in cells:

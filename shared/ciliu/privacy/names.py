@@ -1,5 +1,6 @@
 """Which discovered words are people's names. A patient's name, repeated, looks just like a new word."""
 
+import re
 from collections.abc import Collection, Sequence
 
 import msgspec
@@ -12,7 +13,7 @@ from ciliu.privacy.people import person_chances
 from ciliu.segmentation.lexicon import Lexicon
 from ciliu.segmentation.segmenter import Segmenter
 from ciliu.tagging.tagger import Tagger
-from ciliu.text.characters import simple
+from ciliu.text.characters import narrow, simple
 from ciliu.vocabulary.entries import Entry, Vocabulary
 
 # A long transliteration is as often a drug or a brand as a person, so the tagger must be surer of it.
@@ -20,6 +21,7 @@ _LEAST_CHANCE, _LEAST_CHANCE_IF_LONG = 0.2, 0.9
 _DOUBLE_SURNAMES = tuple(
     "欧阳 司马 司徒 上官 诸葛 东方 皇甫 尉迟 公孙 慕容 夏侯 令狐 宇文 端木 长孙 南宫 张简 范姜".split()
 )
+_HANDLE = re.compile(r"[a-z]{4}\d|(?:微信|[号號加])[a-z]{5}")  # a user name, as in 加liuyang77
 _PERSON_TAGS = [b"nr", b"nrfg", b"nrt", b""]  # an untagged word may be anything
 
 
@@ -36,8 +38,13 @@ def holds_name(text: str, names: Collection[str]) -> bool:
     )
 
 
-def with_names_marked(entries: Sequence[Entry], usage: Usage, tagger: Tagger) -> list[Entry]:
-    """A word is marked if, over its sampled contexts, two of its characters are likely part of a name."""
+def with_names_marked(
+    entries: Sequence[Entry], usage: Usage, tagger: Tagger, earlier: Collection[str] = ()
+) -> list[Entry]:
+    """A word is marked if, over its sampled contexts, two of its characters are likely part of a name.
+
+    A word in `earlier` stays marked, so that a doubtful name does not get out on its hundredth try.
+    """
     chances = person_chances(tagger, [passage for _, passage, _ in usage.contexts]).tolist()
     sums, samples, at = np.zeros(len(entries)), np.zeros(len(entries)), 0
     for word, passage, start in usage.contexts:
@@ -50,6 +57,7 @@ def with_names_marked(entries: Sequence[Entry], usage: Usage, tagger: Tagger) ->
         for word, chance in likely
         if len(word) < 4 or chance > _LEAST_CHANCE_IF_LONG or simple(word).startswith(_DOUBLE_SURNAMES)
     }
+    names |= {e.word for e in entries if e.word in earlier or (not e.known and _HANDLE.search(narrow(e.word)))}
     return [
         msgspec.structs.replace(entry, name=True)
         if entry.word in names or (not entry.known and holds_name(entry.word, names))
@@ -63,12 +71,3 @@ def mark_names(vocabulary: Vocabulary, corpus: Corpus, base: Lexicon, tagger: Ta
     entries, lexicon = vocabulary.entries, Segmenter(vocabulary, base).lexicon
     usage = measure_usage(corpus, lexicon, [entry.word for entry in entries], suspects(entries, base))
     return vocabulary.with_entries(with_names_marked(entries, usage, tagger))
-
-
-def without_names(entry: Entry, names: Collection[str]) -> Entry:
-    """Drop each neighbour that, beside the word, would spell one of these names."""
-    if not entry.evidence or not names:
-        return entry
-    left = tuple(unit for unit in entry.evidence.left if not holds_name(unit + entry.word, names))
-    right = tuple(unit for unit in entry.evidence.right if not holds_name(entry.word + unit, names))
-    return msgspec.structs.replace(entry, evidence=msgspec.structs.replace(entry.evidence, left=left, right=right))

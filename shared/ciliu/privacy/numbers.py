@@ -8,6 +8,7 @@ MOST_DIGITS = 19
 _MOBILE = re.compile(r"(?:(?:00)?86)?1[3-9]\d{9}")
 _OTHER_PHONE = re.compile(r"0[1-9]\d{7,10}|(?:00)?8860?[2-9]\d{7,8}|(?:00)?860?[1-9]\d{8,10}|[48]00\d{7}")
 _BIRTH_DATE = re.compile(r"\d{6}(?:18|19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])\d{3}[\dx]")
+_YEARS = re.compile(r"20\d\d20\d\d|\d\d00\d\d00")  # and other ranges of round numbers
 _TAIWAN_LETTERS = "abcdefghjklmnpqrstuvxywzio"  # numbered from 10
 
 
@@ -39,10 +40,11 @@ def classify(groups: list[str], international: bool, announced: bool) -> tuple[s
         return PHONE, 0.95
     if _OTHER_PHONE.fullmatch(digits) or (international and 8 <= len(digits) <= 15):
         return PHONE, 0.85
-    if announced and 7 <= len(digits) <= 12:
+    is_local = list(map(len, groups)) == [4, 4] and digits[0] > "1" and not _YEARS.fullmatch(digits)
+    if is_local or (announced and 7 <= len(digits) <= 12):
         return PHONE, 0.6
     # Dates and times also run to a dozen digits, but in pairs.
-    grouped = all(len(group) >= 3 for group in groups[:-1]) or all(len(group) == 1 for group in groups)
+    grouped = len(digits) >= 3 * len(groups) or len(digits) == len(groups)
     if grouped and 13 <= len(digits) <= MOST_DIGITS:
-        return (CARD, 0.95) if _luhn(digits) else (ID if len(digits) in (15, 18) else CARD, 0.6)
+        return (CARD, 0.95) if _luhn(digits) else (ID if len(digits) in (15, 18) and len(groups) < 4 else CARD, 0.6)
     return (NUMBER, 0.4) if len(groups) == 1 and len(digits) >= 11 else None

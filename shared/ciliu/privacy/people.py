@@ -16,10 +16,13 @@ def is_person(kind: str) -> bool:
     return kind.casefold() in _PERSON_TYPES
 
 
+def is_starter(tagger: Tagger) -> bool:
+    return tagger.model.name == Tagger.load().model.name
+
+
 def taggers_for_people(tagger: Tagger) -> list[Tagger]:
     """The starter model joins any other, which may know no people or few."""
-    starter = Tagger.load()
-    return [tagger] if tagger.model.name == starter.model.name else [tagger, starter]
+    return [tagger] if is_starter(tagger) else [tagger, Tagger.load()]
 
 
 def person_chances(tagger: Tagger, texts: Sequence[str]) -> Array:

@@ -14,9 +14,10 @@ from itertools import groupby
 import numpy as np
 
 from ciliu.compiled.kernels import Array
+from ciliu.privacy.labels import DATE, TELEPHONE, labelled_values
 from ciliu.privacy.numbers import CARD, ID, MOST_DIGITS, NUMBER, PHONE, classify, taiwan_checksum
 from ciliu.tagging.spans import Entity
-from ciliu.text.characters import character_table, simple_of
+from ciliu.text.characters import character_table, simple, simple_of
 from ciliu.text.codepoints import decode, encode
 
 TYPES = (ID, PHONE, CARD, NUMBER, "EMAIL", "URL", "IP", "PLATE")
@@ -26,22 +27,30 @@ _LOOKALIKES = (
     dict.fromkeys("‐‑‒–—―−", "-")
     | dict.fromkeys("\xa0\t\u2009\u200b\u202f", " ")
     | dict.fromkeys("•・‧", "·")
-    | {"、": ","}
+    | {"、": ",", "…": "."}
 )
 _PROVINCES = "京津沪渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼使"
 
 _STRETCH = re.compile(r"[0-9a-z+(:_][ -~·]{4,}")  # every find lies in one of these
 _DIGIT_GROUP = re.compile(r"[0-9]+(?:x(?![a-z]))?|(?<=[0-9][ -])x(?![a-z])")
-_DIGIT_CHAIN = re.compile(r"[0-9](?:[ ().,·-]{0,3}[0-9]){6,}(?:[ -]?x(?![a-z]))?")
-_ANNOUNCEMENT = re.compile(r"(?:电话|手机|号码|座机|传真|热线|致电|拨打|tel|phone|fax)[^0-9]{0,4}$")
-_EMAIL = re.compile(r"(?<![a-z0-9._%+'-])[a-z0-9._%+'-]++@[a-z0-9-]++(?:\.[a-z0-9-]++)++")
+_DIGIT_CHAIN = re.compile(r"[0-9](?:[ ().,·/_~-]{0,4}[0-9]){6,}(?:[ -]?x(?![a-z]))?")
+_ANNOUNCEMENT = re.compile(rf"(?:{TELEPHONE}|号码|致电|拨打)[^0-9]{{0,8}}$")
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+")
+_DATE = re.compile(
+    r"(?<![0-9])(?:19|20)[0-9]{2}([-/.]?)(?:(?:0[1-9]|1[0-2])\1[0-3][0-9]|(?<![0-9])1?[0-9]\1[1-3]?[0-9])"
+    r"(?:[ t][0-2]?[0-9](?::[0-5][0-9]){1,2})?(?![0-9])"
+)
+_EMAIL = re.compile(r"(?<![a-z0-9._%+'-])[a-z0-9._%+'-]++ ?@ ?[a-z0-9-]++(?:\.[a-z0-9-]++)++")
 _URL = re.compile(
     r"(?:(?:https?|ftp)://|www\.)[!#-;=?-~]++|(?<![a-z0-9.@-])(?:[a-z0-9-]++\.){1,6}(?:com|net|org|edu|gov|cn|tw|hk|io)(?![a-z0-9.])(?:/[!#-;=?-~]*+)?"
 )
 _IP = re.compile(
-    r"(?<![0-9.])(?:[0-9]{1,3}\.){3}[0-9]{1,3}(?!\.?[0-9])|(?<![0-9a-z])(?:[0-9a-f]{0,4}:){2,7}[0-9a-f]{1,4}(?![0-9a-z])"
+    r"(?<![0-9.])(?:[0-9]{1,3}\.){3}[0-9]{1,3}(?!\.?[0-9])|(?<![0-9a-z])(?:[0-9a-f]{0,4}:){2,7}[0-9a-f]{0,4}(?![0-9a-z])"
 )
-_TAIWAN_ID = re.compile(r"(?<![a-z0-9])[a-z][ -]?[0-9a-d](?:[ -]?[0-9]){8}(?![0-9]{2})")
+_TAIWAN_ID = re.compile(r"(?<![a-z0-9])[a-z][ ,-]?[0-9a-d](?:[ -]?[0-9]){8}(?![0-9]{2})")
+_PERMIT = re.compile(
+    r"(?<![a-z0-9])(?:[cegh][0-9a-z][0-9]{7}(?![0-9])|[a-z]{1,2}[0-9]{6}\([0-9a]\))"
+)  # passports; Hong Kong
 _PLATE = re.compile(
     rf"[{_PROVINCES}] ?[a-z][ ·.-]?(?=[a-z]{{0,3}}[0-9])(?:[a-z0-9]{{5,6}}|[a-z0-9]{{4}}[挂学警港澳])"
     r"|(?<![a-z0-9-])(?:(?!(?:iso|gb|cve|rfc)-)[a-z]{2,3}-[0-9]{4}|[0-9]{3,4}-[a-z]{2})(?![a-z0-9-])"
@@ -72,19 +81,18 @@ def _digit_groups(text: str, folded: str, start: int, end: int) -> list[tuple[in
 
 def _numbers(text: str, folded: str, start: int, end: int) -> Iterator[tuple[int, int, str, float]]:
     """Split a chain of digit groups into the numbers that cover most of it, and the surest."""
-    groups = _digit_groups(text, folded, start, end)
+    groups = [] if _THOUSANDS.fullmatch(text, start, end) else _digit_groups(text, folded, start, end)
     digits = [folded[a:b] for a, b in groups]
     scores = [0.0] * (len(groups) + 1)
     choices: list[tuple[int, str, float] | None] = [None] * len(groups)
     for i in reversed(range(len(groups))):
-        before = folded[max(groups[i][0] - 10, 0) : groups[i][0]]
+        before = folded[max(groups[i][0] - 14, 0) : groups[i][0]]
         hints = before.rstrip("( ").endswith("+"), bool(_ANNOUNCEMENT.search(before))
         scores[i], size = scores[i + 1], 0
         for j in range(i, len(groups)):
             size += len(digits[j])
-            gap = folded[groups[j - 1][1] : groups[j][0]]
-            if j > i and (size > MOST_DIGITS or ("," in gap and text[groups[j][0]].isdecimal())):
-                break  # commas part written numbers, but only pause spoken ones
+            if j > i and size > MOST_DIGITS:
+                break
             if size >= 7 and (found := classify(digits[i : j + 1], *hints)):
                 if (score := size * (1 + found[1]) + scores[j + 1]) > scores[i]:
                     scores[i], choices[i] = score, (j, *found)
@@ -111,8 +119,8 @@ def _addresses(text: str, folded: str, start: int, end: int) -> Iterator[tuple[i
         yield found.start(), found.start() + len(address.rstrip(".,;:!?')]")), "URL", 0.95
     for found in _IP.finditer(folded, start, end):
         with suppress(ValueError):
-            ipaddress.ip_address(re.sub(r"(?<![0-9a-f])0+(?=[0-9])", "", found[0]))
-            yield *found.span(), "IP", 0.9
+            if int(ipaddress.ip_address(re.sub(r"(?<![0-9a-f])0+(?=[0-9])", "", found[0]))):
+                yield *found.span(), "IP", 0.9
 
 
 def recognise(text: str) -> list[Entity]:
@@ -122,7 +130,7 @@ def recognise(text: str) -> list[Entity]:
     [('零九一二三四五六七八', 'PHONE')]
     """
     folded = fold(text)
-    finds: list[tuple[int, int, str, float]] = []
+    finds = list(labelled_values(simple(text)))
     for stretch in _STRETCH.finditer(folded):
         start, end = stretch.span()
         for chain in _DIGIT_CHAIN.finditer(folded, start, end):
@@ -131,5 +139,7 @@ def recognise(text: str) -> list[Entity]:
             finds += _addresses(text, folded, start, end)
         for found in _TAIWAN_ID.finditer(folded, start, end):
             finds.append((*found.span(), ID, 1.0 if taiwan_checksum(re.sub("[ -]", "", found[0])) else 0.7))
+        for pattern, kind in ((_PERMIT, ID), (_DATE, DATE)):
+            finds += ((*found.span(), kind, 0.6) for found in pattern.finditer(folded, start, end))
         finds += ((*found.span(), "PLATE", 0.8) for found in _PLATE.finditer(folded, max(start - 2, 0), end + 1))
     return [Entity(start, end, kind, text[start:end], confidence) for start, end, kind, confidence in sorted(finds)]

@@ -1,35 +1,29 @@
 """Deciding what to hide: the union of what the model, the starter model and the recognisers find."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Sequence
-from itertools import accumulate, chain, islice
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import accumulate, chain, islice, repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from ciliu.compiled.hashing import empty_table
+from ciliu.compiled.kernels import Array
 from ciliu.compiled.threads import map_ordered
 from ciliu.errors import CiliuError
 from ciliu.privacy import recognisers
+from ciliu.privacy.finds import LIKELY, MENTIONED, RECOGNISED, TAGGED, Find, resolved
+from ciliu.privacy.labels import DATE, PERSON, PLACE
 from ciliu.privacy.mentions import likely_runs, mentions
-from ciliu.privacy.people import is_person, taggers_for_people
+from ciliu.privacy.people import is_person, is_starter, taggers_for_people
 from ciliu.privacy.rewriting import Rewriter, Style
 from ciliu.tagging.spans import Entity
 from ciliu.tagging.tagger import BATCH, Tagger
-from ciliu.text.characters import character_table
+from ciliu.text.characters import DIGIT, LETTER, character_table, kind_of
 from ciliu.text.codepoints import batches, pack
 
-# Where finds overlap, the one of highest rank names their union.
-_LIKELY, _MENTIONED, _TAGGED, _RECOGNISED = range(4)
 _SPREADS_FROM = 0.1  # a run this likely to be a name is looked for elsewhere, though no best path has it
-
-
-class _Find(NamedTuple):
-    start: int  # in the batch's packed text
-    end: int
-    rank: int
-    type: str
-    confidence: float
 
 
 class Findings(NamedTuple):
@@ -39,44 +33,22 @@ class Findings(NamedTuple):
     hidden: list[list[Entity]]  # each `text` is the value that the span hides, less any doubtful margin
 
 
-def _merged(finds: Iterable[_Find]) -> list[tuple[int, int, _Find]]:
-    """Each union of overlapping finds, and the find that names it."""
-    unions: list[tuple[int, int, _Find]] = []
-    for find in sorted(finds):
-        if unions and find.start < unions[-1][1]:
-            start, end, best = unions[-1]
-            wins = (find.rank, find.end - find.start, find.confidence) > (
-                best.rank,
-                best.end - best.start,
-                best.confidence,
-            )
-            unions[-1] = start, max(end, find.end), find if wins else best
-        else:
-            unions.append((find.start, find.end, find))
-    return unions
+def _plain(kind: str) -> str:
+    return "per" if is_person(kind) else {"location": "loc"}.get(kind.casefold(), kind.casefold())
 
 
-def _resolved(finds: list[_Find]) -> list[tuple[int, int, _Find]]:
-    """Merely likely characters join the firm find beside them, but never weld two firm finds into one."""
-    firm = _merged(find for find in finds if find.rank > _LIKELY)
-    ends = [end for _, end, _ in firm]
-    alone = []
-    for start, end, run in _merged(find for find in finds if find.rank == _LIKELY):
-        first = i = bisect_right(ends, start)
-        while i < len(firm) and firm[i][0] < end:
-            stop = min(end, firm[i + 1][0]) if i + 1 < len(firm) else end
-            firm[i] = min(start, firm[i][0]) if i == first else firm[i][0], max(firm[i][1], stop), firm[i][2]
-            i += 1
-        if i == first:
-            alone.append((start, end, run))
-    return sorted(firm + alone)
+def _settled_ends(text: str, entities: list[Entity]) -> list[int]:
+    """Where a name ends beyond doubt, because its mentions are followed by different characters."""
+    people = [entity for entity in entities if entity.end < len(text) and is_person(entity.type)]
+    followers = Counter(name for name, _ in {(entity.text, text[entity.end]) for entity in people})
+    return [entity.end for entity in people if followers[entity.text] > 1]
 
 
 class Redactor:
     """Hides personal details. A miss is a leak, so it goes by marginal probability, not the best path.
 
-    `types` limits what is hidden; by default it is all of the model's types, people, and
-    `recognisers.TYPES`. `threshold` replaces the model's own.
+    `types` limits what is hidden; by default it is all that the model, the labels and the
+    recognisers know. `threshold` replaces the model's own.
 
     >>> Redactor().redact("电话13800138000")
     '电话[PHONE_1]'
@@ -95,71 +67,75 @@ class Redactor:
         self.tagger = tagger = tagger or Tagger.load()
         if threshold is not None and not 0 < threshold <= 1:
             raise CiliuError("the threshold must be above 0 and at most 1")
-        self._person = next(filter(is_person, tagger.types), "PER")
-        offered = list(dict.fromkeys([*tagger.types, self._person, *recognisers.TYPES]))
+        # The model's own name for a type comes first, and stands for that type whoever finds it.
+        offered: dict[str, str] = {}
+        for kind in (*tagger.types, PERSON, PLACE, DATE, *recognisers.TYPES):
+            offered.setdefault(_plain(kind), kind)
+        chosen = set(map(_plain, [types] if isinstance(types, str) else types or offered))
+        if unknown := sorted(chosen - offered.keys()):
+            raise CiliuError(f"no such type as {unknown[0]!r}; the types are: {', '.join(offered.values())}")
+        every = (*tagger.types, PERSON, PLACE, DATE, *recognisers.TYPES)
+        self._names = {kind: offered[_plain(kind)] for kind in every if _plain(kind) in chosen}
+        self.person = offered[_plain(PERSON)]
+        self._threshold = threshold
+        self._passes = [(tagger, [kind for kind in tagger.types if kind in self._names])]
+        if PERSON in self._names:
+            self._passes += [(starter, [PERSON]) for starter in taggers_for_people(tagger)[1:]]
 
-        def plain(kind: str) -> str:
-            return "per" if is_person(kind) else kind.casefold()
-
-        chosen = set(map(plain, types or offered))
-        if unknown := sorted(chosen - set(map(plain, offered))):
-            raise CiliuError(f"no such type as {unknown[0]!r}; the types are: {', '.join(offered)}")
-        self.types = {kind for kind in offered if plain(kind) in chosen}
-        self._passes = [
-            (tagger, [kind for kind in tagger.types if kind in self.types], threshold or tagger.model.threshold)
+    def _model_finds(
+        self, tagger: Tagger, types: list[str], fields: list[str], points: Array
+    ) -> tuple[list[list[Entity]], list[Find]]:
+        edges, entities, chances = tagger.decode(fields, tagger.weighing(types))
+        finds = []
+        for at, text, own in zip(edges.tolist(), fields, entities, strict=False):
+            finds += [
+                Find(at + e.start, at + e.end, TAGGED, self._names[e.type], e.confidence)
+                for e in own
+                if e.type in types
+            ]
+            for end in _settled_ends(text, own) if len(own) > 1 else ():
+                chances[at + end] *= chances[at + end] > 0.5
+        if is_starter(tagger):  # it has seen too little Latin script to guess at it, and a number is nobody's name
+            kinds = kind_of(character_table()[points])
+            chances[kinds == LETTER] = 0
+            chances[kinds == DIGIT] *= [kind != PERSON for kind in types]
+        runs, peaks = (
+            array.tolist() for array in likely_runs(chances, edges, self._threshold or tagger.model.threshold)
+        )
+        finds += [
+            Find(start, end, LIKELY, self._names[types[column]], peak)
+            for (start, end, column), peak in zip(runs, peaks, strict=True)
         ]
-        if self._person in self.types:
-            self._passes += [(t, ["PER"], threshold or t.model.threshold) for t in taggers_for_people(tagger)[1:]]
+        return entities, finds
 
-    def _named(self, kind: str) -> str:
-        return self._person if is_person(kind) else kind
+    def _other_mentions(self, finds: list[Find], points: Array, edges: Array, bounds: Array) -> Iterator[Find]:
+        """`edges` part the fields, and `bounds` the documents."""
+        people = [find for find in finds if find.type == self.person]
+        spans = {f[:2] for _, _, f in resolved(people) if f.confidence >= _SPREADS_FROM or f.rank > LIKELY}
+        if spans:
+            room, offsets = empty_table(sum(end - start for start, end in spans)), edges.tolist()
+            for start, end in mentions(points, bounds, character_table(), np.array(list(spans)), room).tolist():
+                if (start, end) not in spans and end <= offsets[bisect_right(offsets, start)]:
+                    yield Find(start, end, MENTIONED, self.person, 0.5)
 
-    def find(self, documents: Sequence[Sequence[str]], names: Collection[int] = ()) -> Findings:
-        """A document is a list of fields. `names` numbers the fields, across documents, that are names entire."""
+    def find(self, documents: Sequence[Sequence[str]], labels: Sequence[str | None] = ()) -> Findings:
+        """A document is a list of fields. `labels` may give each field, across documents, a type that it is entire."""
         fields = list(chain.from_iterable(documents))
         points, edges = pack(fields)
         offsets, joined = edges.tolist(), "".join(fields)
-        finds: list[_Find] = []
-        if self._person in self.types:
-            finds += (_Find(offsets[i], offsets[i + 1], _TAGGED, self._person, 1.0) for i in names if fields[i].strip())
-        tagged = []
-        for tagger, types, threshold in self._passes:
-            _, entities, chances = tagger.decode(fields, tagger.weighing(types))
-            tagged.append(entities)
-            named = {kind: self._named(kind) for kind in types}
-            for at, own in zip(offsets, entities, strict=False):
-                finds += (
-                    _Find(at + e.start, at + e.end, _TAGGED, named[e.type], e.confidence)
-                    for e in own
-                    if e.type in named
-                )
-            runs, peaks = (array.tolist() for array in likely_runs(chances, edges, threshold))
-            for (start, end, column), peak in zip(runs, peaks, strict=True):
-                kind = named[types[column]]
-                if kind != self._person or any(map(str.isalpha, joined[start:end])):  # a bare number is nobody's name
-                    finds.append(_Find(start, end, _LIKELY, kind, peak))
-        for at, text in zip(offsets, fields, strict=False):
-            found = recognisers.recognise(text)
-            finds += (
-                _Find(at + e.start, at + e.end, _RECOGNISED, e.type, e.confidence)
-                for e in found
-                if e.type in self.types
-            )
-
-        unions = _resolved(finds)
-        people = [f for f in finds if f.rank == _TAGGED] + [
-            f for _, _, f in unions if f.rank == _LIKELY and f.confidence >= _SPREADS_FROM
-        ]
-        if spans := {find[:2] for find in people if find.type == self._person}:
-            bounds = edges[[0, *accumulate(map(len, documents))]]
-            room = empty_table(sum(end - start for start, end in spans))
-            for start, end in mentions(points, bounds, character_table(), np.array(list(spans)), room).tolist():
-                if (start, end) not in spans and end <= offsets[bisect_right(offsets, start)]:
-                    finds.append(_Find(start, end, _MENTIONED, self._person, 0.5))
-            unions = _resolved(finds)
+        tagged, found = zip(*(self._model_finds(*each, fields, points) for each in self._passes), strict=True)
+        finds = list(chain.from_iterable(found))
+        for at, text, kind in zip(offsets, fields, chain(labels, repeat(None)), strict=False):
+            whole = [Entity(0, len(text), kind)] if kind and text.strip() else []
+            finds += [
+                Find(at + e.start, at + e.end, RECOGNISED, self._names[e.type], e.confidence)
+                for e in whole + recognisers.recognise(text)
+                if e.type in self._names
+            ]
+        finds += list(self._other_mentions(finds, points, edges, edges[[0, *accumulate(map(len, documents))]]))
 
         hidden: list[list[Entity]] = [[] for _ in fields]
-        for start, end, best in unions:
+        for start, end, best in resolved(finds):
             at = offsets[field := bisect_right(offsets, start) - 1]
             hidden[field].append(
                 Entity(start - at, end - at, best.type, joined[best.start : best.end], best.confidence)

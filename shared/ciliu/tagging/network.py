@@ -26,7 +26,11 @@ class Network:
         rows_of.flat[slots] = np.arange(1, len(slots) + 1) * width
         packed = aligned_zeros((len(slots) + 1) * width)
         packed[(row_of + 1) * width + weights["label"]] = weights["weight"]
-        used = [(i, stream.offsets[0], len(stream.offsets)) for i, stream in enumerate(STREAMS) if (keys & 31 == i + 1).any()]
+        used = [
+            (i, stream.offsets[0], len(stream.offsets))
+            for i, stream in enumerate(STREAMS)
+            if (keys & 31 == i + 1).any()
+        ]
         streams = np.array(used, np.int64).reshape(-1, 3)
         bias = np.full(width, -1e4, np.float32)
         bias[:labels] = [model.bonus * (label[0] in "BS") for label in model.labels]

@@ -57,10 +57,12 @@ class Vocabulary(Mapping[str, int]):
     def with_entries(self, entries: Iterable[Entry]) -> "Vocabulary":
         return Vocabulary(entries, characters=self.characters, min_count=self.min_count)
 
-    def select(self, *, new_only: bool = False, phrases: bool = False, top: int | None = None) -> "Vocabulary":
-        """The best entries; phrases only if asked for."""
-        kept = [e for e in self.entries if not (new_only and e.known) and (phrases or not e.phrase)]
-        return self.with_entries(kept[:top])
+    def select(
+        self, *, new_only: bool = False, phrases: bool = False, top: int | None = None, format: Format = "jieba"
+    ) -> "Vocabulary":
+        """The best entries; phrases only if asked for. `top` counts only words that `format` lists."""
+        kept = (e for e in self.entries if not (new_only and e.known) and (phrases or not e.phrase))
+        return self.with_entries([e for e in kept if format != "ik" or len(e.word) > 1][:top])
 
     def export(self, format: Format = "jieba") -> str:
         from ciliu.vocabulary.formats import export

@@ -45,12 +45,12 @@ function select(index) {
   [...$("words").rows].forEach((row, i) => (row.ariaSelected = String(i === selected)));
 }
 
-const record = (word, decision) => json(`/v1/words/${encodeURIComponent(word)}`, "PUT", { decision });
+const record = (word, decision, phrase = false) => json(`/v1/words/${encodeURIComponent(word)}`, "PUT", { decision, phrase });
 
 const decide = reporting(async (index, decision) => {
   if (!rows[index]) return;
-  const { word } = rows[index];
-  await record(word, decision);
+  const { word, phrase } = rows[index];
+  await record(word, decision, phrase);
   notify(`${say(decision)}: ${word}`);
   await showWords();
 });

@@ -97,11 +97,11 @@ class Clients:
     def admin(self) -> KafkaAdminClient:
         return KafkaAdminClient(**self._shared, request_timeout_ms=PATIENCE_MS)
 
-    def producer(self, transactional_id: str | None = None) -> KafkaProducer:
+    def producer(self, transactional_id: str | None = None, least_timeout: float = 0) -> KafkaProducer:
         return KafkaProducer(
             **self._shared,
             transactional_id=transactional_id,
-            transaction_timeout_ms=int(self.timeout * 1000),
+            transaction_timeout_ms=int(max(self.timeout, least_timeout) * 1000),
             max_block_ms=PATIENCE_MS,
             compression_type="zstd",
             batch_size=min(_PRODUCER_BATCH, self.smallest_limit // 2),

@@ -11,6 +11,7 @@ from kafka.errors import NoOffsetForPartitionError, OffsetOutOfRangeError
 from ciliu_services.runtime.logs.interface import Batch, LogError, Offsets, Output
 from ciliu_services.runtime.logs.kafka_clients import PATIENCE_MS, Clients, as_log_error, discard, within
 
+_PUBLISHING = 180.0  # seconds that a version with a million announcements may take
 _PROCESS = uuid.uuid4().hex
 
 
@@ -81,7 +82,7 @@ class KafkaMember:
         if assignment and (self._exclusive or not self._producer):
             discard(self._producer)
             self._repair()
-            self._producer = self._clients.producer(self._transactional_id)
+            self._producer = self._clients.producer(self._transactional_id, _PUBLISHING * self._exclusive)
             within(self._clients.timeout, self._producer.init_transactions)
         starts = self._consumer.beginning_offsets(assignment, PATIENCE_MS) if assignment else {}
         self._committed, self.positions, lost = {}, {}, 0

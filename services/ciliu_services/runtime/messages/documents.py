@@ -17,6 +17,7 @@ T = TypeVar("T")
 Id = str | int
 
 _LONGEST_ID = 1024
+_LATEST = 9e10  # seconds; a later time would be read back as milliseconds
 _RUN = 64
 _BOM = b"\xef\xbb\xbf"
 _JSON = re.compile(rb'\s*(?:\{|\[\s*[\[{"])')  # "[哈哈]" and "[1] ..." are text
@@ -74,7 +75,8 @@ def check(document: Document, max_characters: int) -> Document:
         raise Rejected("invalid_document", "`id` is too large a number; send it as a string")
     if (ts := document.ts) is not None:
         try:
-            document.ts = parse_time(int(ts) if isinstance(ts, float) and ts.is_integer() else ts)
+            seconds = parse_time(int(ts) if isinstance(ts, float) and ts.is_integer() else ts)
+            document.ts = seconds and min(seconds, _LATEST)
         except CiliuError as error:
             raise Rejected("invalid_document", f"`ts`: {error}") from error
     return document
@@ -102,4 +104,7 @@ def read_document(record: Record, max_characters: int) -> Document:
 def text_outputs(documents: Sequence[Document]) -> list[Output]:
     """Dealt in runs to the partitions in turn, from one picked at random."""
     first = random.randrange(1 << 16)
-    return [Output("text", msgspec.json.encode(d), first + i // _RUN) for i, d in enumerate(documents)]
+    try:
+        return [Output("text", msgspec.json.encode(d), first + i // _RUN) for i, d in enumerate(documents)]
+    except UnicodeEncodeError as error:
+        raise Rejected("invalid_utf8", "the text has a lone surrogate") from error

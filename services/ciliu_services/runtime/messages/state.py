@@ -71,6 +71,7 @@ class Decision(_Message):
     decision: Literal["approve", "block", "clear", "pin", "unpin"]
     word: Word | None = None
     count: Count | None = None  # of a word that was added by hand
+    phrase: bool = False  # publish the word, but do not cut with it
     version: Count | None = None
 
     def __post_init__(self) -> None:

@@ -16,6 +16,8 @@ from ciliu_services.runtime.messages.rejections import Rejected
 Kind = Literal["known", "new", "phrase", "retired"]  # a retired word is listed for IK alone
 Row = tuple[str, Count, Kind, bool]  # the last says that the word is trending
 
+MOST_CHARACTERS = 8_000_000  # in all the words of a version, so that they fit in one trie with the base
+
 _ROWS = msgspec.json.Decoder(list[Row])
 _ROWS_AT_ONCE = 20_000
 
