@@ -4,6 +4,7 @@ Any exception but a refusal is a failure.
 """
 
 import hashlib
+import inspect
 import logging
 import lzma
 import sys
@@ -14,29 +15,25 @@ from pathlib import Path
 import atheris
 import zstandard
 
-KERNELS = [f"ciliu.{name}" for name in ("compiled", "text", "segmentation", "counting", "tagging", "discovery")]
-
-with atheris.instrument_imports(include=["ciliu", "ciliu_services"], exclude=KERNELS):
-    from ciliu.files.dates import parse_time
-    from ciliu.files.dictionaries import read_dictionary
-    from ciliu.files.examples import read_examples
-    from ciliu.files.reader import Opened, Reading
-    from ciliu.files.sources import Source
-    from ciliu.files.vectors import read_vectors
-    from ciliu.privacy.recognisers import recognise
-    from ciliu_services.runtime.messages.documents import read_document
-    from ciliu_services.runtime.messages.parts import BinaryAssembler, decode
-    from ciliu_services.runtime.messages.rejections import Rejected
-    from ciliu_services.runtime.messages.state import Decision
-    from ciliu_services.runtime.messages.versions import Header, Version, VersionAssembler, content_hash
-
 from ciliu import CiliuError, Example, Tagger
 from ciliu.counting.block import Block
 from ciliu.counting.corpus import Corpus
 from ciliu.discovery.pipeline import Method, discover_in
+from ciliu.files.dates import parse_time
+from ciliu.files.dictionaries import read_dictionary
+from ciliu.files.examples import read_examples
+from ciliu.files.reader import Opened, Reading
+from ciliu.files.sources import Source
+from ciliu.files.vectors import read_vectors
+from ciliu.privacy.recognisers import recognise
 from ciliu.segmentation.lexicon import base_lexicon
 from ciliu.tagging.model import Model
 from ciliu_services.runtime.logs.interface import Record
+from ciliu_services.runtime.messages.documents import read_document
+from ciliu_services.runtime.messages.parts import BinaryAssembler, decode
+from ciliu_services.runtime.messages.rejections import Rejected
+from ciliu_services.runtime.messages.state import Decision
+from ciliu_services.runtime.messages.versions import Header, Version, VersionAssembler, content_hash
 
 FOLDER = Path(tempfile.mkdtemp(prefix="ciliu-fuzz-"))
 BLOCK = Block.of(["词流abc，词流", "好"]).to_bytes()
@@ -94,8 +91,29 @@ def stored(data):
         Tagger(Model.from_bytes(b"CILIU-CRF\n\1\0" + hashlib.sha256(body).digest() + body)).tag("王芳在北京")
 
 
+def instrument():
+    """Plain functions only: numba cannot compile instrumented kernels."""
+    parsers = (
+        "ciliu.files",
+        "ciliu.privacy",
+        "ciliu.counting.block",
+        "ciliu.tagging.model",
+        "ciliu_services.runtime.messages",
+    )
+    for name, module in list(sys.modules.items()):
+        for owner in (
+            [module, *(own for _, own in inspect.getmembers(module, inspect.isclass))]
+            if name.startswith(parsers)
+            else ()
+        ):
+            for function in vars(owner).values():
+                if inspect.isfunction(function) and function.__module__ == name:
+                    atheris.instrument_func(function)
+
+
 if __name__ == "__main__":
     logging.disable()
+    instrument()
     target, seeds = globals()[sys.argv.pop(1)], [text.encode() for text in TEXT_SEEDS]
     seeds += [output.value for output in Version(Header(hash=content_hash("", [b"[]"])), [b"[]"]).outputs()]
     (corpus := FOLDER / "corpus").mkdir()

@@ -6,6 +6,7 @@ import random
 import tempfile
 import time
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from itertools import cycle, islice
 from pathlib import Path
@@ -27,7 +28,7 @@ from tests.support.waiting import eventually
 class Feeder:
     def __init__(self, deployment, chance):
         self.texts, self._deployment, self._chance = [], deployment, chance
-        self._failed = []
+        self._failed, self._appends, self._thread = [], [], ThreadPoolExecutor(1)
         options = {
             "bootstrap.servers": deployment.kafka,
             "enable.idempotence": True,
@@ -50,15 +51,16 @@ class Feeder:
                     topic, value, partition=partition, on_delivery=lambda error, _: error and self._failed.append(error)
                 )
             self._producer.poll(0)
-        else:
-            with closing(
-                open_log(Settings(data=self._deployment.settings["data"], prefix=self._deployment.prefix))
-            ) as log:
-                log.append([Output("text", value) for value in values])
+        else:  # on a thread, since a frozen service may hold the log's lock
+            self._appends.append(self._thread.submit(self._append, values))
+
+    def _append(self, values):
+        with closing(open_log(Settings(data=self._deployment.settings["data"], prefix=self._deployment.prefix))) as log:
+            log.append([Output("text", value) for value in values])
 
     def finish(self):
         assert not self._producer or self._producer.flush(120) == 0
-        assert not self._failed
+        assert not self._failed and not any(append.exception() for append in self._appends)
 
 
 def check_outputs(deployment, texts):

@@ -138,7 +138,7 @@ def recognise(text: str) -> list[Entity]:
         if "." in stretch[0] or ":" in stretch[0]:
             finds += _addresses(text, folded, start, end)
         for found in _TAIWAN_ID.finditer(folded, start, end):
-            finds.append((*found.span(), ID, 1.0 if taiwan_checksum(re.sub("[ -]", "", found[0])) else 0.7))
+            finds.append((*found.span(), ID, 1.0 if taiwan_checksum(re.sub("[ ,-]", "", found[0])) else 0.7))
         for pattern, kind in ((_PERMIT, ID), (_DATE, DATE)):
             finds += ((*found.span(), kind, 0.6) for found in pattern.finditer(folded, start, end))
         finds += ((*found.span(), "PLATE", 0.8) for found in _PLATE.finditer(folded, max(start - 2, 0), end + 1))
