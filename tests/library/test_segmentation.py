@@ -65,6 +65,7 @@ def test_tokens_join_back_by_every_route(segmenter, texts):
     assert ["".join(tokens) for tokens in cuts] == texts
     assert all(map(all, cuts))
     assert segmenter.cut_many(texts) == cuts == list(map(Segmenter().cut, texts))  # the last runs as plain Python
+    assert segmenter.cut_many([*texts, "长" * 2001])[:-1] == cuts  # long enough for the batch kernels
     assert segmenter.lines(texts) == "".join(" ".join(" ".join(tokens).split()) + "\n" for tokens in cuts)
     for text in texts:
         assert all(text[token.start : token.end] == token.word for token in segmenter.tokenize(text, "search"))

@@ -140,6 +140,8 @@ def _checked(
         and lengths.sum() == len(spellings)
         and roles[END] == lengths[END] == 0
         and lengths[1:].all()
+        and (lengths[roles == HAN_UNIT] == 1).all()
+        and (keys[lengths == 1] == spellings[np.cumsum(lengths)[lengths == 1] - 1] + 1).all()
         and (units[-1:] == END).all()
         and (counts := np.bincount(units, minlength=size))[END] == len(times)
         and counts @ lengths <= _LARGEST

@@ -20,7 +20,7 @@ from ciliu.privacy.people import is_person, is_starter, taggers_for_people
 from ciliu.privacy.rewriting import Rewriter, Style
 from ciliu.tagging.spans import Entity
 from ciliu.tagging.tagger import BATCH, Tagger
-from ciliu.text.characters import DIGIT, LETTER, character_table, kind_of
+from ciliu.text.characters import DIGIT, LETTER, character_table, kind_of, simple
 from ciliu.text.codepoints import batches, pack
 
 _SPREADS_FROM = 0.1  # a run this likely to be a name is looked for elsewhere, though no best path has it
@@ -30,7 +30,7 @@ class Findings(NamedTuple):
     """For each field."""
 
     entities: list[list[Entity]]  # on the model's best path, as `Tagger.tag` gives them
-    hidden: list[list[Entity]]  # each `text` is the value that the span hides, less any doubtful margin
+    hidden: list[list[Entity]]  # each `text` is the value hidden, in simple form, less any doubtful margin
 
 
 def _plain(kind: str) -> str:
@@ -122,7 +122,7 @@ class Redactor:
         """A document is a list of fields. `labels` may give each field, across documents, a type that it is entire."""
         fields = list(chain.from_iterable(documents))
         points, edges = pack(fields)
-        offsets, joined = edges.tolist(), "".join(fields)
+        offsets, joined = edges.tolist(), simple("".join(fields))
         tagged, found = zip(*(self._model_finds(*each, fields, points) for each in self._passes), strict=True)
         finds = list(chain.from_iterable(found))
         for at, text, kind in zip(offsets, fields, chain(labels, repeat(None)), strict=False):

@@ -9,7 +9,6 @@ from ciliu.errors import CiliuError
 from ciliu.privacy.numbers import CARD, ID, NUMBER, PHONE
 from ciliu.privacy.recognisers import fold
 from ciliu.tagging.spans import Entity
-from ciliu.text.characters import simple
 
 Style = Literal["placeholder", "mask", "pseudonym"]
 
@@ -20,7 +19,7 @@ def _identity(entity: Entity) -> str:
     """The same for every way of writing one value."""
     if entity.type in (PHONE, ID, CARD, NUMBER) and (digits := re.sub("[^0-9a-z]", "", fold(entity.text))):
         return re.sub(r"^(?:00)?86(?=1\d{10}$)", "", digits)
-    return simple(entity.text)
+    return entity.text
 
 
 class Rewriter:

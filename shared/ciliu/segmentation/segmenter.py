@@ -60,7 +60,7 @@ class Segmenter:
         """Load the kernels now. Otherwise the first few short texts are cut in plain Python, which starts sooner."""
         self._characters_seen = _INTERPRETED + 1
         self.cut("词流")
-        self.cut_many(["词流"])
+        self.cut_many(["词流" * _INTERPRETED])
 
     def _runner(self, kernel: Kernel[..., Any], characters: int) -> Callable[..., Any]:
         self._characters_seen += characters
@@ -99,9 +99,9 @@ class Segmenter:
         """`cut` for each text, on all cores unless `threads` says otherwise."""
 
         def cut_batch(batch: list[str]) -> list[list[str]]:
-            points, edges = pack(batch)
-            if self._characters_seen + len(points) <= _INTERPRETED or not points.all():
+            if sum(map(len, batch)) <= _INTERPRETED or any("\0" in text for text in batch):
                 return [self.cut(text, mode) for text in batch]
+            points, edges = pack(batch)
             starts, ends = self._spans(points, edges, mode)
             numbers, firsts = cuts.distinct_tokens(points, starts, ends)
             spellings = decode(cuts.joined_tokens(points, starts[firsts], ends[firsts])).split("\0")
