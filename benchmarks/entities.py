@@ -22,15 +22,13 @@ def _hidden(bench, gold, *options):
 
 
 def test(bench):
-    heading("Set", "Trained", "Span F1", "Characters hidden", "at precision", "Seconds")
-    corpus = [part for name in CORPORA for part in ("--corpus", bench.raw(name))]
+    heading("Set", "Span F1", "Characters hidden", "at precision")
     for name in SETS:
         train, dev, gold = (bench.data / "entities" / f"{name}.{split}.jsonl" for split in ("train", "dev", "test"))
-        for title, options in (("--dev", []), ("--dev --corpus", corpus)):
-            training = run(CILIU, "train", train, "--dev", dev, *options, "-o", model := bench.folder / "model")
-            run(CILIU, "tag", gold, "--model", model, output=bench.folder / "tagged")
-            f1 = bench.score("entities", gold, bench.folder / "tagged")["f1"]
-            row(name, title, f"{f1:.4f}", *_hidden(bench, gold, "--model", model), round(training.seconds))
+        run(CILIU, "train", train, "--dev", dev, "-o", model := bench.folder / "model")
+        run(CILIU, "tag", gold, "--model", model, output=bench.folder / "tagged")
+        f1 = bench.score("entities", gold, bench.folder / "tagged")["f1"]
+        row(name, f"{f1:.4f}", *_hidden(bench, gold, "--model", model))
 
 
 def starter(bench):
@@ -46,7 +44,7 @@ def features(bench):
     """On the dev splits, with the first recipe and no O penalty."""
     left_out = [None, *(group for group in GROUPS if group != "vectors")]
     heading("Set", "All features", *(f"less {group}" for group in left_out[1:]))
-    for name in SETS:
+    for name in ("resume", "weibo", "health"):  # cluener alone would take longer than these together
         train, dev = (read_examples(bench.data / "entities" / f"{name}.{split}.jsonl") for split in ("train", "dev"))
         knowledge = gather_knowledge(train, read_texts(*map(bench.raw, CORPORA)), "jieba")
         models = (

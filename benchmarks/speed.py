@@ -120,7 +120,9 @@ def discover(bench):
     heading("`ciliu discover`", "Seconds", "Peak MB", "Times the plain script", "Times its rate on 2M characters")
     row("The plain script, 65M", whole.seconds, round(whole.megabytes), 1.0, plain_rates[0] / plain_rates[1])
     for options in ("--method classic", "", "--base none", "--memory 512M", "--memory 512M --format tsv"):
-        (best,) = best_runs([CILIU, "discover", news, *options.split()])
+        (best,) = best_runs(
+            [CILIU, "discover", news, *options.split()], rounds=3 if options in ("", "--method classic") else 1
+        )
         row(
             f"65M {options}", best.seconds, round(best.megabytes), *(size / best.seconds / each for each in plain_rates)
         )
@@ -141,8 +143,11 @@ def command(bench):
         for job, peer in theirs.items():
             if size > 2e7 and job != "segment":
                 cells.append("")
+            elif size > 5e6 and job != "segment":  # the peers would take minutes
+                ours = run(CILIU, job, path)
+                cells.append(f"({ours.seconds:.2f}, {ours.megabytes:.0f})")
             else:
-                ours, other = best_runs([CILIU, job, path], peer, rounds=3 if job == "segment" or size < 100 else 1)
+                ours, other = best_runs([CILIU, job, path], peer, rounds=2 if job == "segment" or size < 100 else 1)
                 cells.append(f"{other.seconds / ours.seconds:.1f} ({ours.seconds:.2f}, {ours.megabytes:.0f})")
         row(name, *cells)
 

@@ -3,7 +3,7 @@
 A word that the base lacks falls apart into pieces, at least one of them a single character. Such a
 run scores well if its pieces rarely meet by chance, it takes many neighbours, and its single
 characters are ones that seldom stand alone. Overlapping runs then compete for the text, and
-backtracking drops those that mostly lose. A run of whole words is a phrase.
+backtracking drops those that mostly lose. A run of whole words is a phrase, as is a set expression.
 """
 
 from typing import NamedTuple
@@ -116,6 +116,7 @@ def aided(text: Text, lexicon: Lexicon, min_count: int) -> Found:
 
     words = grams.words(nodes)
     pieces = _pieces(words, lexicon, alone)
+    by_statistics = scores.copy()
     loose = text.loose(nodes, content) / joined[nodes]
     scores += 0.8 * pieces.all_single - 2 * pieces.prefixed - 3 * pieces.standalone - 3.5 * pieces.grammatical
     scores -= 0.7 * np.minimum(grams.length[nodes] - 2, 2) + 4 * np.maximum(loose - 0.4, 0)
@@ -126,7 +127,11 @@ def aided(text: Text, lexicon: Lexicon, min_count: int) -> Found:
     compound = ~pieces.any_single
     for rows, left, right in grams.splits(nodes):
         compound[rows] |= is_word[left] & is_word[right]
-    phrases = compound & ~pieces.function_word & (scores > 0) & (joined[nodes] >= max(min_count, 5))
+    phrases = compound & (scores > 2 * pieces.function_word) & (joined[nodes] >= max(min_count, 5))
+    # Slogans and abbreviations, such as 一企一策, hold together but are too doubtful to cut with.
+    is_set = (by_statistics > 1.5) & (grams.length[nodes] > 2) & (joined[nodes] >= max(min_count, 8)) & (loose < 0.3)
+    is_set &= (grams.summed(grams.units_among(_PARTICLES).astype(np.int8))[nodes] == 0) & ~compound & (scores <= 0)
+    phrases |= is_set & ((pieces.grammatical == 0) | pieces.all_single & (grams.length[nodes] > 3))
 
     rivals = np.flatnonzero(~compound & (scores > 0))
     counts = joined[nodes] * phrases
