@@ -60,5 +60,6 @@ def open_output(path: Path | None, inputs: Iterable[str | Path] = (), is_workboo
 
 def as_text_cell(cell: str) -> str:
     """Keep a spreadsheet from running a cell as a formula. Numbers such as -3 are left alone."""
-    is_number = cell[1:].replace(".", "", 1).isdecimal() and cell[0] in "+-"
-    return "'" + cell if cell.startswith(_FORMULA_STARTS) and len(cell) > 1 and not is_number else cell
+    if not cell.startswith(_FORMULA_STARTS) or len(cell) == 1:
+        return cell
+    return cell if cell[0] in "+-" and cell[1:].replace(".", "", 1).isdecimal() else "'" + cell

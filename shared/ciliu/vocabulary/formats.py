@@ -25,9 +25,11 @@ def as_record(entry: Entry) -> dict[str, Any]:
 
 
 def _cell(value: object) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    return "" if value is None else as_text_cell(" ".join(value) if isinstance(value, tuple) else str(value))
+    if value is None or value is False or value is True:
+        return "" if value is None else "true" if value else "false"
+    if isinstance(value, tuple):
+        return " ".join(value)  # units, which never start a formula
+    return as_text_cell(value) if isinstance(value, str) else str(value)
 
 
 def table(columns: Sequence[str], records: Sequence[dict[str, Any]], format: Format) -> str:
@@ -44,7 +46,8 @@ def ik_words(words: Sequence[str]) -> list[str]:
 def _user_dictionary(entries: Sequence[Entry]) -> str:
     """Counts on jieba's scale. Known words that a new word would break are listed too, with higher counts."""
     jieba = base_lexicon("jieba")
-    matchable = {word: entry.count for entry in entries if _JIEBA_MATCHES.fullmatch(word := narrow(entry.word))}
+    narrowed = narrow("\n".join(entry.word for entry in entries)).split("\n")
+    matchable = {word: e.count for word, e in zip(narrowed, entries, strict=False) if _JIEBA_MATCHES.fullmatch(word)}
     words = list(matchable)
     joined = jieba.plus(words, list(matchable.values()))
     before, after = jieba.counts_at(jieba.nodes), joined.counts_at(joined.nodes)

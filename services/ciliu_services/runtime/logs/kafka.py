@@ -9,6 +9,7 @@ from typing import Any
 import zstandard
 from kafka import TopicPartition
 from kafka.admin import OffsetSpec
+from kafka.errors import CoordinatorLoadInProgressError, CoordinatorNotAvailableError, NotCoordinatorError
 
 from ciliu_services.runtime.logs.interface import LogError, Offsets, Output, Record
 from ciliu_services.runtime.logs.kafka_clients import (
@@ -108,7 +109,10 @@ class KafkaLog:
     def committed(self, group: str) -> Offsets:
         name = self._clients.prefix + group
         with self._client("admin") as admin:
-            return {tp.partition: place.offset for tp, place in admin.list_group_offsets(name)[name].items()}
+            try:
+                return {tp.partition: place.offset for tp, place in admin.list_group_offsets(name)[name].items()}
+            except (CoordinatorNotAvailableError, CoordinatorLoadInProgressError, NotCoordinatorError):
+                return {}  # as on a new cluster: nothing is known to be committed
 
     def trim(self, topic: str, before: int) -> None:
         with self._client("admin") as admin:
