@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import openpyxl
 import pytest
@@ -212,10 +213,13 @@ def test_a_closed_pipe_ends_quietly(write):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_ends_quietly_and_leaves_nothing(tmp_path, number):
-    process = subprocess.Popen([*CILIU, "segment", "-o", "out"], stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+    hear = partial(signal.signal, number, signal.SIG_DFL)  # a background job inherits a deaf ear for SIGINT
+    process = subprocess.Popen(
+        [*CILIU, "segment", "-o", "out"], stdin=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=hear
+    )
     eventually(lambda: list(tmp_path.iterdir()))
     process.send_signal(number)
-    assert (process.stderr.read().strip(), process.wait(), list(tmp_path.iterdir())) == (b"", 128 + number, [])
+    assert (process.wait(60), process.stderr.read().strip(), list(tmp_path.iterdir())) == (128 + number, b"", [])
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["segment"]])
