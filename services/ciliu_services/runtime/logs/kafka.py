@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import zstandard
@@ -38,18 +38,27 @@ class KafkaLog:
 
     @contextmanager
     def _client(self, kind: str) -> Iterator[Any]:
-        """One admin client and one plain producer, each made on first use and again after an error."""
-        with self._locks[kind], as_log_error():
-            if kind not in self._made:
-                self._made[kind] = getattr(self._clients, kind)()
-            client = self._made[kind]
-        try:
+        """One admin client and one plain producer, each made on first use and again after an error.
+
+        Threads take turns with the admin client: closing it under another's call would break that call.
+        """
+        with ExitStack() as turn:
+            turn.enter_context(self._locks[kind])
             with as_log_error():
-                yield client
-        except LogError:
-            if self._made.get(kind) is client:
-                discard(self._made.pop(kind, None))
-            raise
+                if kind not in self._made:
+                    self._made[kind] = getattr(self._clients, kind)()
+            client = self._made[kind]
+            if kind == "producer":
+                turn.close()
+            try:
+                with as_log_error():
+                    yield client
+            except Exception as error:
+                if self._made.get(kind) is not client:
+                    raise LogError("Kafka: the connection was closed") from error
+                if isinstance(error, LogError):
+                    discard(self._made.pop(kind, None))
+                raise
 
     def prepare(self) -> str:
         deadline = time.monotonic() + _SETTLING
