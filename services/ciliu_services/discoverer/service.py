@@ -145,6 +145,8 @@ class Discoverer(Service):
 
     def _start_refresh(self, term: _Term, position: int, work: Work) -> None:
         tagger = self._model.current().tagger if self._model else None
+        if self._running or work.outputs or position < term.backlog_end:
+            return
         recipe = (
             self._refresher.method,
             self._refresher.base.base.hash,
@@ -152,18 +154,14 @@ class Discoverer(Service):
             tagger and tagger.model.name,
         )
         source, now = f"{term.intake.window.name} {recipe}", time.monotonic()
-        if self._running or work.outputs or position < term.backlog_end:
-            return
         if source == self._journal.candidates.source or not (term.intake.window.kept or self._journal.candidates.words):
             term.refreshed_through, self._fresh_at = position, now
             return
         requested = any(term.refreshed_through < through <= position for through in list(self._journal.requests))
         if (requested or now >= self._due) and now >= self._not_before:
             future: Future[Any] = Future()
-            decided, held = (
-                self._journal.decisions,
-                {c.entry.word for c in self._journal.candidates.words if c.entry.name},
-            )
+            decided = self._journal.decisions
+            held = {c.entry.word for c in self._journal.candidates.words if c.entry.name}
             published = (row for row in self._journal.version.rows() if row[0] not in decided)
             job = partial(self._refresher, term.intake.window.snapshot(), source, published, held, tagger)
             threading.Thread(target=_fulfil, args=(future, job), name="refresh", daemon=True).start()

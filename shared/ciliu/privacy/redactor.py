@@ -68,13 +68,13 @@ class Redactor:
         if threshold is not None and not 0 < threshold <= 1:
             raise CiliuError("the threshold must be above 0 and at most 1")
         # The model's own name for a type comes first, and stands for that type whoever finds it.
+        every = (*tagger.types, PERSON, PLACE, DATE, *recognisers.TYPES)
         offered: dict[str, str] = {}
-        for kind in (*tagger.types, PERSON, PLACE, DATE, *recognisers.TYPES):
+        for kind in every:
             offered.setdefault(_plain(kind), kind)
         chosen = set(map(_plain, [types] if isinstance(types, str) else types or offered))
         if unknown := sorted(chosen - offered.keys()):
             raise CiliuError(f"no such type as {unknown[0]!r}; the types are: {', '.join(offered.values())}")
-        every = (*tagger.types, PERSON, PLACE, DATE, *recognisers.TYPES)
         self._names = {kind: offered[_plain(kind)] for kind in every if _plain(kind) in chosen}
         self.person = offered[_plain(PERSON)]
         self._threshold = threshold
